@@ -1,0 +1,1 @@
+"""A native desktop client for chat models."""

@@ -1,0 +1,107 @@
+"""The plain, frozen data that every other package shares."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Role(StrEnum):
+    SYSTEM = "system"
+    USER = "user"
+    ASSISTANT = "assistant"
+
+
+class Outcome(StrEnum):
+    """How a reply ended."""
+
+    COMPLETE = "complete"
+    TOOL_CALLS = "tool_calls"
+    LENGTH = "length"
+    FILTERED = "filtered"
+    INTERRUPTED = "interrupted"
+    STOPPED = "stopped"
+    ERROR = "error"
+
+
+class Remedy(StrEnum):
+    """What the user can do about a failure."""
+
+    RETRY = "retry"
+    KEY = "key"
+    CREDIT = "credit"
+    ADDRESS = "address"
+    MODEL = "model"
+
+
+@dataclass(frozen=True, slots=True)
+class Failure:
+    message: str
+    remedy: Remedy = Remedy.RETRY
+
+
+class UserError(Exception):
+    """A problem that is the user's to solve. Its text is shown to them as it is."""
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    input: int
+    output: int
+
+
+@dataclass(frozen=True, slots=True)
+class Text:
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Reasoning:
+    text: str
+    seconds: float = 0.0
+
+
+@dataclass(frozen=True, slots=True)
+class ToolCall:
+    id: str
+    name: str
+    arguments: str
+
+
+Part = Text | Reasoning | ToolCall
+
+
+def text_of(parts: tuple[Part, ...], kind: type[Text | Reasoning] = Text) -> str:
+    return "".join(part.text for part in parts if isinstance(part, kind))
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    """A model and where it is served. The built-in provider has no address."""
+
+    provider: str
+    base_url: str
+    model: str
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    """One node of a chat's tree. The fields from `outcome` on belong to replies."""
+
+    id: int
+    role: Role
+    parts: tuple[Part, ...]
+    outcome: Outcome | None = None
+    failure: Failure | None = None
+    model: str = ""
+    usage: Usage | None = None
+    seconds: float = 0.0  # from the first output to the last
+
+    @property
+    def text(self) -> str:
+        return text_of(self.parts)
+
+
+@dataclass(frozen=True, slots=True)
+class Chat:
+    id: str
+    title: str
+    updated: float

@@ -1,0 +1,1 @@
+"""Where replies come from: protocols, the transport and the built-in model."""
