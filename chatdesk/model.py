@@ -84,7 +84,7 @@ class Target:
 
 @dataclass(frozen=True, slots=True)
 class Message:
-    """One node of a chat's tree. The fields from `outcome` on belong to replies."""
+    """One node of a chat's tree. The fields from `outcome` to `seconds` belong to replies."""
 
     id: int
     role: Role
@@ -94,6 +94,8 @@ class Message:
     model: str = ""
     usage: Usage | None = None
     seconds: float = 0.0  # from the first output to the last
+    depth: int = 0  # how many messages are above it
+    top: int = 0  # and their estimated lines
 
     @property
     def text(self) -> str:
@@ -105,3 +107,18 @@ class Chat:
     id: str
     title: str
     updated: float
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class Position:
+    """A place in a chat that outlives any layout."""
+
+    depth: int  # of the message
+    part: int = 0
+    piece: int = 0  # where the piece starts in the part's source
+    offset: int = 0  # into the piece
+
+
+def estimate_lines(text: str) -> int:
+    """About how tall a message is, with its bubble, before it has been laid out."""
+    return 3 + text.count("\n") + len(text) // 120

@@ -1,0 +1,90 @@
+"""Reads a server's errors: what it said, what the user can do, and whether to try again."""
+
+import json
+import math
+import time
+from collections.abc import Mapping
+from email.utils import mktime_tz, parsedate_tz
+from typing import Any
+
+from chatdesk.model import Failure, Remedy
+from chatdesk.providers.body import as_dict, parse_json
+from chatdesk.providers.output import mend_surrogates
+
+RETRIES = 2
+FIRST_BACKOFF = 0.5
+LONGEST_WAIT = 120.0
+EXCERPT = 200  # characters of a body that has no message
+LONGEST_MESSAGE = 2000
+
+_NO_CREDIT = (
+    "insufficient_quota",
+    "credit_balance_exhausted",
+    "organization_usage_limit_exceeded",
+    "_spend_limit_exceeded",
+)
+_REMEDIES = {401: Remedy.KEY, 402: Remedy.CREDIT, 403: Remedy.KEY, 404: Remedy.MODEL, 405: Remedy.ADDRESS}
+
+
+def unwrap(document: Any) -> dict[str, Any]:
+    """Gemini wraps its errors in an array."""
+    return as_dict(document[0] if isinstance(document, list) and len(document) == 1 else document)
+
+
+def server_message(body: str) -> str:
+    """The message of an error document, or else the start of the body."""
+    return message_in(unwrap(parse_json(body))) or body.strip()[:EXCERPT]
+
+
+def message_in(document: dict[str, Any]) -> str:
+    error = document.get("error")
+    found = (
+        as_dict(error).get("message")
+        or (error if isinstance(error, str) else None)
+        or document.get("message")
+        or document.get("detail")
+        or ""
+    )
+    text = found if isinstance(found, str) else json.dumps(found, ensure_ascii=False)
+    return mend_surrogates(text[:LONGEST_MESSAGE])
+
+
+def http_failure(status: int, headers: Mapping[str, str], body: str) -> Failure:
+    if 300 <= status < 400:
+        where = headers.get("location", "another address")[:EXCERPT]
+        return Failure(f"HTTP {status}: the server redirects to {where}", Remedy.ADDRESS)
+    error = as_dict(unwrap(parse_json(body)).get("error"))
+    broke = status == 429 and any(str(error.get(key)).endswith(_NO_CREDIT) for key in ("type", "code"))
+    remedy = Remedy.CREDIT if broke else _REMEDIES.get(status, Remedy.RETRY)
+    return Failure(f"HTTP {status}: {server_message(body)}".removesuffix(": "), remedy)
+
+
+def backoff(attempt: int) -> float:
+    return math.ldexp(FIRST_BACKOFF, attempt)
+
+
+def retry_delay(status: int, headers: Mapping[str, str], failure: Failure, attempt: int) -> float | None:
+    """Seconds to wait before asking again, or None if that is of no use."""
+    passing = (status in (408, 409, 429) or status >= 500) and failure.remedy is not Remedy.CREDIT
+    if not {"true": True, "false": False}.get(headers.get("x-should-retry", "").lower(), passing):
+        return None
+    asked = _retry_after(headers)
+    if asked > LONGEST_WAIT:
+        return None
+    return asked if asked > 0 else backoff(attempt)
+
+
+def _retry_after(headers: Mapping[str, str]) -> float:
+    for name, per_second in (("retry-after-ms", 1000), ("retry-after", 1)):
+        value = headers.get(name, "")
+        try:
+            return float(value) / per_second
+        except ValueError:
+            if date := parsedate_tz(value):
+                return mktime_tz(date) - time.time()
+    return 0.0
+
+
+def redact(text: str, key: str) -> str:
+    """Servers echo keys in errors. A short one is a placeholder such as "ollama", and also a word."""
+    return text.replace(key, "[key]") if len(key) >= 8 else text

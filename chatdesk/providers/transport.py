@@ -1,0 +1,137 @@
+"""All HTTP traffic with providers: one client, its time-outs, and errors put into plain words."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+import ssl
+from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from typing import TYPE_CHECKING, Any, cast
+
+from chatdesk.model import Failure, Remedy
+from chatdesk.providers import addresses, failures
+
+if TYPE_CHECKING:
+    import httpx
+
+_ERROR_BODY_LIMIT = 2**20
+
+
+class RequestError(Exception):
+    def __init__(self, failure: Failure, retry_in: float | None = None) -> None:
+        self.failure, self.retry_in = failure, retry_in
+
+
+class Watchdog:
+    """A time-out on silence. It moves rarely, as qasync keeps every cancelled timer until it is due."""
+
+    def __init__(self, seconds: float) -> None:
+        self._seconds, self._slack = seconds, seconds / 100
+        self._clock = asyncio.get_running_loop().time
+        self._moved = self._clock()
+        self.timeout = asyncio.timeout(seconds + self._slack)
+
+    def heard(self) -> None:
+        if (now := self._clock()) - self._moved > self._slack:
+            self._moved = now
+            self.allow(self._seconds + self._slack)
+
+    def allow(self, seconds: float) -> None:
+        if not self.timeout.expired():
+            self.timeout.reschedule(self._clock() + seconds)
+
+
+class Transport:
+    def __init__(self, connect_seconds: float = 30, silence_seconds: float = 300) -> None:
+        self._connect_seconds, self._silence_seconds = connect_seconds, silence_seconds
+        self._client: asyncio.Future[httpx.AsyncClient] | None = None
+
+    def warm_up(self) -> asyncio.Future[httpx.AsyncClient]:
+        """Start building the client. If that fails, it is the first request that reports it."""
+        if self._client is None:
+            self._client = asyncio.get_running_loop().run_in_executor(None, self._make_client)
+            self._client.add_done_callback(lambda done: done.cancelled() or done.exception())
+        return self._client
+
+    async def aclose(self) -> None:
+        if self._client is not None:
+            await asyncio.wait([self._client])
+            if not self._client.exception():
+                await self._client.result().aclose()
+
+    @asynccontextmanager
+    async def open(
+        self, url: str, key: str, body: dict[str, Any] | None = None, attempt: int = 0
+    ) -> AsyncIterator[tuple[AsyncIterator[bytes], Watchdog]]:
+        """The body of a successful POST, or of a GET if there is nothing to send; else `RequestError`."""
+        client = await asyncio.shield(self.warm_up())
+        import httpx
+
+        watchdog = Watchdog(self._silence_seconds)
+        headers = {"Authorization": f"Bearer {key}"} if key else {}
+        try:
+            async with AsyncExitStack() as stack:
+                await stack.enter_async_context(watchdog.timeout)
+                request = client.build_request("POST" if body else "GET", url, json=body, headers=headers)
+                response = await client.send(request, stream=True)
+                chunks = cast("AsyncGenerator[bytes]", response.aiter_bytes())
+                # The response must close first: an open one would make httpx's abandoned generators
+                # await while they are collected, which qasync cannot run, and the socket would leak.
+                stack.push_async_callback(chunks.aclose)
+                stack.push_async_callback(response.aclose)
+                watchdog.heard()
+                if not response.is_success:
+                    text = failures.redact(await read_text(chunks, _ERROR_BODY_LIMIT), key)
+                    failure = failures.http_failure(response.status_code, response.headers, text)
+                    wait = failures.retry_delay(response.status_code, response.headers, failure, attempt)
+                    raise RequestError(failure, wait)
+                yield chunks, watchdog
+        except (TimeoutError, httpx.HTTPError, httpx.InvalidURL, ssl.SSLError, UnicodeError) as error:
+            raise self._explain(error, addresses.host(url), failures.backoff(attempt)) from error
+
+    def _make_client(self) -> httpx.AsyncClient:
+        from chatdesk.providers.client import make_client
+
+        try:
+            return make_client(self._connect_seconds)
+        except Exception as error:
+            raise RequestError(Failure(f"The proxy settings cannot be used: {error}")) from error
+
+    def _explain(self, error: Exception, host: str, backoff: float) -> RequestError:
+        import httpx
+
+        match error:
+            case TimeoutError():
+                return RequestError(Failure(f"{host} sent nothing for {self._silence_seconds:g} s."))
+            case httpx.InvalidURL() | UnicodeError():
+                return RequestError(Failure(f"The address is not valid: {error}", Remedy.ADDRESS))
+            case httpx.ConnectTimeout():
+                message = f"Could not connect to {host} in {self._connect_seconds:g} s."
+            case httpx.ConnectError():
+                message = f"Could not connect to {host}: {_cause(error)}"
+            case _:
+                return RequestError(Failure(f"The connection to {host} broke: {_cause(error)}"), backoff)
+        return RequestError(Failure(message, Remedy.ADDRESS), backoff)
+
+
+async def read_text(chunks: AsyncIterator[bytes], limit: int) -> str:
+    body = bytearray()
+    async for chunk in chunks:
+        body += chunk
+        if len(body) > limit:
+            break
+    return body.decode("utf-8-sig", "replace")
+
+
+def _cause(error: BaseException) -> str:
+    """The system's own words, from under the layers that wrap them."""
+    while inner := (
+        error.exceptions[0] if isinstance(error, BaseExceptionGroup) else error.__cause__ or error.__context__
+    ):
+        if not isinstance(inner, Exception):
+            break
+        error = inner
+    if isinstance(error, ConnectionError) and error.errno:
+        return os.strerror(error.errno)
+    return str(error) or type(error).__name__

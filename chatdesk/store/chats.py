@@ -1,0 +1,57 @@
+"""The list of chats, and where the user left off in each."""
+
+import json
+import secrets
+import sqlite3
+import time
+from dataclasses import astuple
+
+from chatdesk.model import Chat, Position
+
+
+def new_id() -> str:
+    return secrets.token_hex(8)
+
+
+def recent(db: sqlite3.Connection, limit: int) -> list[Chat]:
+    query = "SELECT id, title, updated FROM chats WHERE updated NOTNULL ORDER BY updated DESC LIMIT ?"
+    return [Chat(*row) for row in db.execute(query, (limit,))]
+
+
+def title(db: sqlite3.Connection, chat_id: str) -> str:
+    row = db.execute("SELECT title FROM chats WHERE id = ?", (chat_id,)).fetchone()
+    return str(row[0]) if row else ""
+
+
+def blank(db: sqlite3.Connection) -> str:
+    """The id of a chat with no messages. An existing one is reused, so that its draft comes back."""
+    row = db.execute("SELECT id FROM chats WHERE updated ISNULL").fetchone()
+    return str(row[0]) if row else new_id()
+
+
+def touch(db: sqlite3.Connection, chat_id: str, first_title: str) -> None:
+    """Move a chat to the top of the list, making and naming it if it is new."""
+    _ensure(db, chat_id)
+    query = "UPDATE chats SET updated = ?, title = iif(title = '', ?, title) WHERE id = ?"
+    db.execute(query, (time.time(), first_title, chat_id))
+
+
+def desk(db: sqlite3.Connection, chat_id: str) -> tuple[str, Position | None]:
+    row = db.execute("SELECT draft, position FROM desks WHERE chat_id = ?", (chat_id,)).fetchone()
+    draft, position = row or ("", None)
+    return draft, Position(*json.loads(position)) if position else None
+
+
+def save_draft(db: sqlite3.Connection, chat_id: str, draft: str) -> None:
+    _ensure(db, chat_id)
+    db.execute("UPDATE desks SET draft = ? WHERE chat_id = ?", (draft, chat_id))
+
+
+def save_position(db: sqlite3.Connection, chat_id: str, position: Position | None) -> None:
+    stored = position and json.dumps(astuple(position))
+    db.execute("UPDATE desks SET position = ? WHERE chat_id = ?", (stored, chat_id))
+
+
+def _ensure(db: sqlite3.Connection, chat_id: str) -> None:
+    db.execute("INSERT OR IGNORE INTO chats (id, created) VALUES (?, ?)", (chat_id, time.time()))
+    db.execute("INSERT OR IGNORE INTO desks (chat_id) VALUES (?)", (chat_id,))

@@ -1,0 +1,123 @@
+"""The database's format, as a list of migrations. Released ones never change; new ones are appended."""
+
+import sqlite3
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+
+from chatdesk.model import UserError
+
+_FIRST = """
+CREATE TABLE chats (
+    id TEXT PRIMARY KEY,
+    title TEXT NOT NULL DEFAULT '',
+    created REAL NOT NULL,
+    updated REAL,  -- when the last message was added; NULL while there is only a draft
+    source_id TEXT UNIQUE  -- of an imported chat: its source's name, and its id or hash there
+) STRICT;
+CREATE INDEX chats_by_update ON chats (updated);
+
+-- Where the user left off in a chat.
+CREATE TABLE desks (
+    chat_id TEXT PRIMARY KEY REFERENCES chats ON DELETE CASCADE,
+    draft TEXT NOT NULL DEFAULT '',
+    position TEXT  -- JSON; NULL for the end
+) STRICT;
+
+-- A tree for each chat. Another version of a message is a sibling; nothing is overwritten.
+CREATE TABLE messages (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    chat_id TEXT NOT NULL REFERENCES chats ON DELETE CASCADE,
+    parent_id INTEGER REFERENCES messages,
+    role TEXT NOT NULL,
+    created REAL NOT NULL,
+    outcome TEXT,
+    error TEXT,
+    remedy TEXT,
+    source_id TEXT
+) STRICT;
+CREATE INDEX messages_by_parent ON messages (parent_id);
+CREATE UNIQUE INDEX messages_by_source ON messages (chat_id, source_id);
+
+-- The path from the root to each chat's current leaf, so that any page of it is one range read.
+CREATE TABLE branches (
+    chat_id TEXT NOT NULL REFERENCES chats ON DELETE CASCADE,
+    depth INTEGER NOT NULL,
+    message_id INTEGER NOT NULL UNIQUE REFERENCES messages,
+    top INTEGER NOT NULL,  -- the estimated lines of all messages above, for the scroll bar
+    PRIMARY KEY (chat_id, depth)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX branches_by_top ON branches (chat_id, top);
+
+CREATE TABLE blobs (hash TEXT PRIMARY KEY, data BLOB NOT NULL) STRICT;
+
+CREATE TABLE parts (
+    message_id INTEGER NOT NULL REFERENCES messages ON DELETE CASCADE,
+    place INTEGER NOT NULL,
+    kind TEXT NOT NULL,  -- text, reasoning, tool_call, tool_result or attachment
+    details TEXT,  -- JSON: the kind's other fields
+    blob_hash TEXT REFERENCES blobs,
+    maker TEXT,  -- the provider that made `opaque`, and the only one that gets it back
+    opaque TEXT,
+    text TEXT NOT NULL,
+    PRIMARY KEY (message_id, place)
+) STRICT;
+
+-- A growing part's text is its row in `parts` followed by these, in order of id.
+CREATE TABLE chunks (
+    id INTEGER PRIMARY KEY,
+    message_id INTEGER NOT NULL,
+    place INTEGER NOT NULL,
+    text TEXT NOT NULL,
+    FOREIGN KEY (message_id, place) REFERENCES parts ON DELETE CASCADE
+) STRICT;
+CREATE INDEX chunks_by_part ON chunks (message_id, place);
+
+-- What was asked to get a reply: the path from `first_id` down to the reply's parent.
+CREATE TABLE requests (
+    message_id INTEGER NOT NULL REFERENCES messages ON DELETE CASCADE,
+    round INTEGER NOT NULL DEFAULT 0,
+    provider TEXT NOT NULL,
+    base_url TEXT NOT NULL,
+    model TEXT NOT NULL,
+    settings TEXT NOT NULL DEFAULT '{}',
+    system_hash TEXT REFERENCES blobs,
+    tools_hash TEXT REFERENCES blobs,
+    first_id INTEGER,
+    input_tokens INTEGER,
+    output_tokens INTEGER,
+    waited_seconds REAL,  -- until the first output
+    output_seconds REAL,  -- from the first output to the last
+    PRIMARY KEY (message_id, round)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT;
+"""
+
+MIGRATIONS = (_FIRST,)
+
+
+def version(db: sqlite3.Connection) -> int:
+    return int(db.execute("PRAGMA user_version").fetchone()[0])
+
+
+def refuse_newer(db: sqlite3.Connection, path: Path) -> None:
+    if version(db) > len(MIGRATIONS):
+        raise UserError(f"{path} was written by a newer chatdesk. Upgrade to open it; it is unchanged.")
+
+
+def migrate(db: sqlite3.Connection, path: Path, migrations: Sequence[str] = MIGRATIONS) -> None:
+    """Bring the file up to date, after copying it. Another process may be doing the same."""
+    found = version(db)
+    if 0 < found < len(migrations):
+        backup = path.with_name(f"{path.stem}-format-{found}{path.suffix}")
+        backup.touch(mode=0o600)
+        with closing(sqlite3.connect(backup)) as copy:
+            db.backup(copy)
+    for number, script in enumerate(migrations[found:], found + 1):
+        with db:
+            db.execute("BEGIN IMMEDIATE")
+            if version(db) < number:
+                for statement in script.split(";\n"):  # executescript() would commit first
+                    db.execute(statement)
+                db.execute(f"PRAGMA user_version = {number}")
