@@ -1,0 +1,126 @@
+"""Reads a model's repository on Hugging Face, or on a mirror of it. No token is ever sent."""
+
+from __future__ import annotations
+
+import asyncio
+import hashlib
+import os
+import re
+from collections.abc import AsyncIterator, Collection
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from chatdesk.model import UserError
+
+if TYPE_CHECKING:
+    import httpx
+
+HUB = "https://huggingface.co"
+_CONNECT_SECONDS = 15.0
+_SILENCE_SECONDS = 60.0
+_NEEDED = re.compile(
+    r"(generation_|tokenizer_)?config\.json|tokenizer\.json|chat_template\.jinja|model[\w-]*\.safetensors"
+)
+
+
+def missing_from(names: Collection[str]) -> str:
+    """What a folder of these files lacks to be a model, if anything."""
+    if not any(name.endswith(".safetensors") for name in names):
+        return ".safetensors file"
+    return next((name for name in ("config.json", "tokenizer.json") if name not in names), "")
+
+
+@dataclass(frozen=True, slots=True)
+class File:
+    name: str
+    size: int
+    digest: str  # the SHA-256 of a large file; Git's blob id of a small one
+
+    @classmethod
+    def from_listing(cls, entry: Any) -> File:
+        digest = bytes.fromhex((entry.get("lfs") or entry)["oid"]).hex()
+        return cls(entry["path"], int(entry["size"]), digest)
+
+    def matches(self, path: Path) -> bool:
+        start = hashlib.sha256() if len(self.digest) == 64 else hashlib.sha1(b"blob %d\0" % self.size)
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, lambda: start).hexdigest() == self.digest
+
+
+@dataclass(frozen=True, slots=True)
+class Repository:
+    client: httpx.AsyncClient
+    endpoint: str
+    model: str
+
+    async def files(self, only: str) -> list[File]:
+        """The one file that is named, or else those that running the safetensors weights takes."""
+        response = await self.client.get(f"{self.endpoint}/api/models/{self.model}/tree/main")
+        self._check(response)
+        try:
+            wanted = re.compile(re.escape(only)) if only else _NEEDED
+            files = [File.from_listing(entry) for entry in response.json() if wanted.fullmatch(entry["path"])]
+        except (ValueError, LookupError, TypeError) as error:
+            raise UserError(f"{self.endpoint} sent no list of files. {_advice(self.endpoint)}") from error
+        names = [file.name for file in files]
+        if missing := ("" if names else only) if only else missing_from(names):
+            raise UserError(f"{self.model} has no {missing}. Choose another model.")
+        return files
+
+    @asynccontextmanager
+    async def read(self, file: File, offset: int) -> AsyncIterator[tuple[int, AsyncIterator[bytes]]]:
+        """The offset that the server really starts from, and the file's bytes from there."""
+        url = f"{self.endpoint}/{self.model}/resolve/main/{file.name}"
+        headers = {"Range": f"bytes={offset}-"} if offset else {}
+        async with self.client.stream("GET", url, headers=headers) as response:
+            self._check(response)
+            yield offset if response.status_code == 206 else 0, response.aiter_bytes()
+
+    def _check(self, response: httpx.Response) -> None:
+        status = response.status_code
+        if status in (401, 403, 404):
+            raise UserError(
+                f"{self.endpoint} does not give out {self.model} ({status}): it is not there, or needs a "
+                "login. Choose another model, or another mirror."
+            )
+        if not response.is_success:
+            raise UserError(f"{self.endpoint} answered with status {status}. {_advice(self.endpoint)}")
+
+
+@asynccontextmanager
+async def connect(model: str, mirror: str) -> AsyncIterator[Repository]:
+    """Network errors inside the block become `UserError`."""
+    endpoint = (mirror.strip() or os.environ.get("HF_ENDPOINT") or HUB).rstrip("/")
+    if "://" not in endpoint:
+        endpoint = f"https://{endpoint}"
+    client = await asyncio.to_thread(_make_client)
+    import httpx
+
+    try:
+        async with client:
+            yield Repository(client, endpoint, model)
+    except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
+        cause = str(error) or type(error).__name__
+        raise UserError(f"Could not download from {endpoint} ({cause}). {_advice(endpoint)}") from error
+
+
+def _make_client() -> httpx.AsyncClient:
+    import httpx
+
+    from chatdesk.providers.client import make_client
+
+    try:
+        client = make_client(_CONNECT_SECONDS)
+    except Exception as error:
+        raise UserError(f"The proxy settings cannot be used: {error}") from error
+    client.follow_redirects = True  # large files live on another host
+    client.timeout = httpx.Timeout(_SILENCE_SECONDS, connect=_CONNECT_SECONDS)
+    return client
+
+
+def _advice(endpoint: str) -> str:
+    if endpoint == HUB:
+        return "Try again. Where Hugging Face is blocked, set a mirror (HF_ENDPOINT), such as hf-mirror.com."
+    return "Try again, or check the mirror's address."

@@ -1,0 +1,41 @@
+"""Whether a model fits this computer's memory and disk."""
+
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+
+from chatdesk.model import UserError
+
+_WORKING_MEMORY = 400_000_000
+_SHARE_OF_MEMORY = 0.8  # the rest is for the system and the window
+_SPARE_DISK = 100_000_000  # so that chats can still be saved
+
+
+def memory_for(sizes: Mapping[str, int]) -> int:
+    """An estimate from a model's file names and sizes."""
+    weights = sum(size for name, size in sizes.items() if name.endswith((".safetensors", ".gguf")))
+    return int(weights * 1.5) + _WORKING_MEMORY
+
+
+def check_memory(needed: int) -> None:
+    import psutil
+
+    total = psutil.virtual_memory().total
+    if needed > total * _SHARE_OF_MEMORY:
+        raise UserError(
+            f"This model needs about {_gigabytes(needed)} of memory, more than this computer can spare "
+            f"of its {_gigabytes(total)}. Choose a smaller model."
+        )
+
+
+def check_disk(folder: Path, needed: int) -> None:
+    free = shutil.disk_usage(folder).free
+    if needed and needed + _SPARE_DISK > free:
+        raise UserError(
+            f"This download needs {_gigabytes(needed + _SPARE_DISK)} of disk space, but {folder} has "
+            f"{_gigabytes(free)}. Free some space, or choose a smaller model."
+        )
+
+
+def _gigabytes(size: int) -> str:
+    return f"{size / 1e9:.1f} GB"
