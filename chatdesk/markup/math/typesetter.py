@@ -1,0 +1,106 @@
+"""The app's end of the process that sets formulas: it queues them, and starts and ends the process."""
+
+import json
+import subprocess
+import sys
+import threading
+from collections import deque
+from concurrent.futures import Future
+from contextlib import suppress
+
+from chatdesk.markup.math.formula import Formula, from_line
+
+_MAX_SOURCE = 5000
+if sys.platform == "win32":
+    _FLAGS = subprocess.CREATE_NO_WINDOW | subprocess.BELOW_NORMAL_PRIORITY_CLASS
+else:
+    _FLAGS = 0
+
+_Job = tuple[Future[Formula | None], str, bool]
+
+
+class Typesetter:
+    """Sets formulas in the order asked. Its process, and the thread that feeds it, end when idle."""
+
+    def __init__(self, *, formula_seconds: float = 3, idle_seconds: float = 60) -> None:
+        self._formula_seconds = formula_seconds
+        self._idle_seconds = idle_seconds
+        self._changed = threading.Condition()
+        self._jobs: deque[_Job] = deque()
+        self._thread: threading.Thread | None = None
+        self._process: subprocess.Popen[bytes] | None = None
+        self._is_closed = False
+
+    def request(self, tex: str, display: bool) -> Future[Formula | None]:
+        """The result is None if the formula cannot be set. Callbacks may run on another thread."""
+        future: Future[Formula | None] = Future()
+        with self._changed:
+            if self._is_closed or len(tex) > _MAX_SOURCE:
+                future.set_result(None)
+                return future
+            self._jobs.append((future, tex, display))
+            self._changed.notify()
+            if self._thread is None:
+                self._thread = threading.Thread(target=self._serve, name="typesetter", daemon=True)
+                self._thread.start()
+        return future
+
+    def close(self) -> None:
+        """Ends the process at once. What was still to be set yields None."""
+        with self._changed:
+            self._is_closed = True
+            self._changed.notify()
+            thread = self._thread
+        if process := self._process:
+            process.kill()
+        if thread:
+            thread.join()
+
+    def _serve(self) -> None:
+        while job := self._next_job():
+            future, tex, display = job
+            if future.set_running_or_notify_cancel():
+                future.set_result(None if self._is_closed else self._set(tex, display))
+
+    def _next_job(self) -> _Job | None:
+        with self._changed:
+            self._changed.wait_for(lambda: self._jobs or self._is_closed, self._idle_seconds)
+            if self._jobs:
+                return self._jobs.popleft()
+        self._end_process()  # outside the lock, so that `request` never waits for it
+        with self._changed:
+            if self._jobs:
+                return self._jobs.popleft()
+            self._thread = None
+            return None
+
+    def _set(self, tex: str, display: bool) -> Formula | None:
+        if self._process and self._process.poll() is not None:
+            self._end_process()
+        try:
+            process = self._process = self._process or self._start_process()
+            if self._is_closed:  # while the process was starting, too early for `close` to kill it
+                return None
+            assert process.stdin and process.stdout
+            process.stdin.write(json.dumps([tex, display]).encode() + b"\n")
+            process.stdin.flush()
+            return from_line(process.stdout.readline())
+        except (OSError, ValueError):  # it ran out of time, or was killed
+            self._end_process()
+            return None
+
+    def _start_process(self) -> subprocess.Popen[bytes]:
+        return subprocess.Popen(
+            [sys.executable, "-P", "-m", f"{__package__}.worker", str(self._formula_seconds)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            process_group=0,  # Ctrl+C in a terminal is for the app to handle
+            creationflags=_FLAGS,
+        )
+
+    def _end_process(self) -> None:
+        process, self._process = self._process, None
+        if process:
+            with suppress(OSError), process:
+                process.kill()

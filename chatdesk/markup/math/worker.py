@@ -1,0 +1,26 @@
+"""The child process: it answers each line of its input with a formula, until the input ends."""
+
+import faulthandler
+import json
+import os
+import sys
+
+from chatdesk.markup.math.formula import to_line
+
+
+def main(formula_seconds: float) -> None:
+    if sys.platform != "win32":
+        os.nice(5)
+    from chatdesk.markup.math.drawing import typeset  # slow, so only once the priority is low
+
+    for line in sys.stdin.buffer:
+        # This timer needs no GIL, so it ends even a stuck regex, and even if the app is gone.
+        faulthandler.dump_traceback_later(formula_seconds, exit=True)
+        formula = typeset(*json.loads(line))
+        faulthandler.cancel_dump_traceback_later()
+        sys.stdout.buffer.write(to_line(formula))
+        sys.stdout.buffer.flush()
+
+
+if __name__ == "__main__":
+    main(float(sys.argv[1]))
