@@ -6,6 +6,8 @@ from typing import Literal, NamedTuple
 
 FORMULA_MARK = "\ufffc"  # stands for a formula in shown text
 
+Alignment = Literal["left", "center", "right"]
+
 
 class Style(IntFlag):
     PLAIN = 0
@@ -42,6 +44,7 @@ class Quote:
 class Item:
     number: int | None  # None for a bullet
     checked: bool | None = None  # None unless it is a task
+    list_start: int = 0  # where its list begins in the source: the items of one list share it
 
 
 @dataclass(eq=False, slots=True)
@@ -54,9 +57,12 @@ class Code:
 
 @dataclass(eq=False, slots=True)
 class Table:
-    """What a table's rows share. `longest` holds the source of each column's longest cell so far."""
+    """What a table's rows share. `longest` holds the source of each column's longest cell so far.
 
-    alignments: list[Literal["left", "center", "right"]]
+    Both lists grow when a row has cells left over, so no row has more cells than they have entries.
+    """
+
+    alignments: list[Alignment]
     longest: list[str]
 
 
@@ -74,3 +80,14 @@ class Piece:
     code: Code | None = None
     table: Table | None = None
     cells: tuple[str, ...] = ()  # inline source
+    joint: str | None = None  # if it goes on from the piece before: the shown text that the cut took out
+    spaced: bool = False  # a blank line comes before it, which makes a list loose
+
+
+def shown(cells: list[list[Span]]) -> str:
+    """The text that offsets refer to: each formula is one mark, and a tab parts the cells."""
+    return "\t".join("".join(map(shown_span, spans)) for spans in cells)
+
+
+def shown_span(span: Span) -> str:
+    return FORMULA_MARK if Style.MATH in span.style else span.text

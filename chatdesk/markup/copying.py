@@ -1,0 +1,137 @@
+"""What goes on the clipboard: a selection or a table, as plain text and as HTML."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from chatdesk.markup.blocks import Block, join_cuts, text_of
+from chatdesk.markup.document import Document
+from chatdesk.markup.html import render, task_box
+from chatdesk.markup.pieces import Item, Kind, Piece, Span, Style, Table, shown, shown_span
+
+Place = tuple[int, int]  # a piece's start, and an offset in its shown text
+
+_SIGNS = tuple("=+-@＝＋－＠")  # with which a spreadsheet formula may begin
+_HARMLESS = re.compile(r"-+|[-+][$€£¥]?[0-9.][0-9.,]*(?:[eE][-+]?[0-9]+)?%?")
+_CELL_BREAKS = str.maketrans("\t\n", "  ")
+
+
+def excerpt(document: Document, start: Place | None = None, end: Place | None = None) -> tuple[str, str]:
+    """The plain text and the HTML between two places; None is the very start or end."""
+    if not document.pieces:
+        return "", ""
+    if start and end and end < start:
+        start, end = end, start
+    first = document.index_at(start[0]) if start else 0
+    last = document.index_at(end[0]) if end else len(document.pieces) - 1
+    parts = []
+    for index in range(first, last + 1):
+        piece = document.pieces[index]
+        cells = [[Span(piece.text.removesuffix("\n"))]] if piece.code else document.spans(piece)
+        if index in (first, last):
+            length = len(shown(cells))
+            low = min(max(start[1], 0), length) if start and index == first else 0
+            high = min(max(end[1], low), length) if end and index == last else length
+            if high - low < length:
+                cells = _clip(cells, low, high)
+                if not piece.cells and not cells[0] and not _is_cut(document, index, first):
+                    continue
+                if low or first == last:
+                    piece = replace(piece, opens=0, nest=() if first == last else piece.nest)
+        parts.append(_with_tex(piece, cells))
+    blocks = join_cuts(parts)
+    html = render(blocks)
+    if document.typed:
+        html = f'<div style="white-space: pre-wrap">{html}</div>'
+    return "".join(_plain(blocks, document.typed)), html
+
+
+def copy_table(document: Document, table: Table) -> tuple[str, str]:
+    """A table as tab-separated text and as HTML, in which a spreadsheet finds no formula."""
+    parts = (_with_tex(piece, document.spans(piece)) for piece in document.pieces if piece.table is table)
+    rows = [
+        Block(replace(piece, nest=()), [_inert(_on_one_line(cell)) for cell in cells])
+        for piece, cells in join_cuts(parts)
+    ]
+    return "\n".join("\t".join(_quoted(text_of(cell)) for cell in row.cells) for row in rows), render(rows)
+
+
+def _is_cut(document: Document, index: int, first: int) -> bool:
+    """Whether the selection runs across a cut beside the piece at one of its ends, and so holds the joint."""
+    after = index + 1 if index == first else index
+    return after < len(document.pieces) and document.pieces[after].joint is not None
+
+
+def _clip(cells: list[list[Span]], low: int, high: int) -> list[list[Span]]:
+    """The cells that the range touches, with the spans inside it."""
+    clipped = []
+    at = 0
+    for cell in cells:
+        cell_start, kept = at, []
+        for span in cell:
+            length = len(shown_span(span))
+            if max(low, at) < min(high, at + length):
+                whole = low <= at and at + length <= high
+                kept.append(span if whole else span._replace(text=span.text[max(low - at, 0) : high - at]))
+            at += length
+        if cell_start <= high and low <= at:
+            clipped.append(kept)
+        at += 1
+    return clipped
+
+
+def _with_tex(piece: Piece, cells: list[list[Span]]) -> Block:
+    """Formulas as their TeX between dollars, which any program can paste."""
+    marks = "$"
+    if piece.kind is Kind.MATH:
+        piece, marks = replace(piece, kind=Kind.PARAGRAPH), "$$"
+
+    def written(span: Span) -> Span:
+        if Style.MATH not in span.style:
+            return span
+        return Span(marks + span.text + marks, span.style ^ Style.MATH, span.link)
+
+    return Block(piece, [list(map(written, cell)) for cell in cells])
+
+
+def _plain(blocks: list[Block], typed: bool) -> Iterator[str]:
+    before: Piece | None = None
+    for piece, cells in blocks:
+        if before:
+            in_list = any(isinstance(container, Item) for container in piece.nest if before.nest)
+            is_near = typed or (in_list and not piece.spaced) or (piece.table and piece.table is before.table)
+            yield "\n" if is_near else "\n\n"
+        before = piece
+        prefix = _markers(piece)
+        if piece.code:
+            yield (f"{prefix.rstrip()}\n" if prefix.strip() else "") + text_of(cells[0])
+        elif piece.table:
+            yield prefix.lstrip() + "\t".join(text_of(_on_one_line(cell)) for cell in cells)
+        else:
+            text = "---" if piece.kind is Kind.RULE else text_of(cells[0])
+            yield prefix + text.replace("\n", "\n" + " " * len(prefix))
+
+
+def _markers(piece: Piece) -> str:
+    """The markers of the items that begin at a piece, after indentation for those that began earlier."""
+    prefix = ""
+    for depth, item in enumerate(piece.nest):
+        if isinstance(item, Item):
+            marker = "- " if item.number is None else f"{item.number}. "
+            begins = depth >= len(piece.nest) - piece.opens
+            prefix += marker + task_box(item) if begins else " " * len(marker)
+    return prefix
+
+
+def _on_one_line(cell: list[Span]) -> list[Span]:
+    return [span._replace(text=span.text.translate(_CELL_BREAKS)) for span in cell]
+
+
+def _inert(cell: list[Span]) -> list[Span]:
+    text = text_of(cell).strip()
+    return [Span("'"), *cell] if text.startswith(_SIGNS) and not _HARMLESS.fullmatch(text) else cell
+
+
+def _quoted(text: str) -> str:
+    """A spreadsheet takes a leading quotation mark as quoting, unless it is itself quoted."""
+    return '"' + text.replace('"', '""') + '"' if text.lstrip().startswith('"') else text

@@ -1,0 +1,89 @@
+"""A growing text, as the list of pieces that shows it."""
+
+from bisect import bisect_right
+from dataclasses import fields
+from operator import attrgetter
+
+from chatdesk.markup.cuts import LINE_SIZE
+from chatdesk.markup.inline import markdown_spans, typed_spans, visible
+from chatdesk.markup.pieces import Kind, Piece, Span, Style
+from chatdesk.markup.scanner import MarkdownScanner, Scanner
+
+_content = attrgetter(*(field.name for field in fields(Piece)))
+
+
+class Document:
+    """Markdown, or with `typed` plain text with code in it. How it is cut into feeds makes no difference.
+
+    `pieces` ends with provisional ones for whatever is unfinished. A piece that a feed leaves unchanged
+    stays the same object.
+    """
+
+    def __init__(self, typed: bool = False) -> None:
+        self.typed = typed
+        self.pieces: list[Piece] = []
+        self._scanner = Scanner() if typed else MarkdownScanner()
+        self._settled = 0  # how many pieces are final
+        self._rest = ""  # the unfinished line, or its last fragment
+        self._offset = 0  # of that in the source
+
+    @property
+    def revision(self) -> int:
+        """Rises when settled pieces may have other spans than before, as after a link definition."""
+        return len(self._scanner.sheet.links)
+
+    def feed(self, text: str) -> None:
+        *lines, rest = (self._rest + text).split("\n")
+        for line in lines:
+            self._scan_line(line)
+        self._rest = self._scan_fragments(rest)
+        visible_rest = self._rest.removesuffix("\r")
+        self._publish(self._scanner.preview(visible_rest, self._offset + len(visible_rest)))
+
+    def finish(self) -> None:
+        """Settle the end of the text."""
+        if self._rest:
+            self._scan_line(self._rest)
+            self._rest = ""
+        self._scanner.finish()
+        self._publish([])
+
+    def index_at(self, offset: int) -> int:
+        """The index of the last piece that starts at or before a source offset, or else 0."""
+        return max(bisect_right(self.pieces, offset, key=attrgetter("start")) - 1, 0)
+
+    def spans(self, piece: Piece) -> list[list[Span]]:
+        """What a piece shows: a list for each cell of a row, and one list for any other piece."""
+        if piece.kind is Kind.CODE:
+            return [[Span(visible(piece.text.removesuffix("\n")))]]
+        if piece.kind is Kind.MATH:
+            return [[Span(visible(piece.text), Style.MATH)]]
+        if self.typed:
+            return [typed_spans(piece.text)]
+        return [markdown_spans(source, self._scanner.sheet.links) for source in piece.cells or (piece.text,)]
+
+    def _scan_line(self, line: str) -> None:
+        if len(line) > LINE_SIZE:
+            line = self._scan_fragments(line)
+        text = line.removesuffix("\r")
+        self._scanner.scan(text, self._offset + len(text), ends_line=True)
+        self._offset += len(line) + 1
+
+    def _scan_fragments(self, line: str) -> str:
+        """Scan all of a line but its last fragment, and return that."""
+        done = 0
+        while len(line) - done > LINE_SIZE:
+            self._offset += LINE_SIZE
+            self._scanner.scan(line[done : done + LINE_SIZE], self._offset, ends_line=False)
+            done += LINE_SIZE
+        return line[done:]
+
+    def _publish(self, provisional: list[Piece]) -> None:
+        settled = self._scanner.sheet.pieces
+        new = settled + provisional
+        for index, old in enumerate(self.pieces[self._settled : self._settled + len(new)]):
+            if _content(old) == _content(new[index]):
+                new[index] = old
+        self.pieces[self._settled :] = new
+        self._settled += len(settled)
+        settled.clear()

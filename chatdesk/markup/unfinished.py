@@ -1,0 +1,53 @@
+"""Keeps the end of a streaming reply calm: what is half there is completed, or held back a moment."""
+
+import re
+
+from chatdesk.markup.emphasis import pair_marks
+from chatdesk.markup.syntax import MASK, mask
+
+_FENCE_SO_FAR = re.compile(r"[ \t>]*+[`~]*+[ \t]*+")
+_BLOCK_SO_FAR = re.compile(
+    r"""[-+*_=#>`~$|:\\ \t]*+                                      # marks alone could become anything
+      | [ \t>]*+ (?: \d{1,9} [.)] [ ]*+                            # an item's number
+                   | (?:[-+*]|\d{1,9}[.)]) [ ]++ \[ [ xX]? \]?     # a task's box
+                   | ```++ [^`]*+ | ~~~.*+                         # a fence's language
+                   | \[ [^\]]++ \]: [ ]*+ \S*+ )                   # a link definition
+    """,
+    re.VERBOSE,
+)
+_OPEN_LITERAL = re.compile(r"(?P<ticks>`++)|\\[(\[]|\$\$(?!\$)|\$(?=\\[^$\n]*+\Z)")
+_OPEN_TARGET = re.compile(rf"{MASK}\((?:[^\s()]|\([^\s()]*+\)?)*+(?: +\"[^\"]*+\"?)?\Z")
+_DANGLING = re.compile(r"(?:\\|<(?:b|br ?/?)?|&#?\w{1,8})\Z")
+
+
+def is_undecided(line: str, *, in_code: bool) -> bool:
+    """Whether too little of a line has come to tell what it is."""
+    return bool((_FENCE_SO_FAR if in_code else _BLOCK_SO_FAR).fullmatch(line))
+
+
+def mend(text: str) -> str:
+    """Inline source as it would be if all that is open closed here. An open formula is set as code."""
+    masked = mask(text)
+    code = ""
+    if opener := _OPEN_LITERAL.search(masked):
+        inside = text[opener.end() :].strip().rstrip("`" if opener["ticks"] else "\\$")
+        ticks = opener["ticks"] or "`"
+        code = f"{ticks} {inside} {ticks}" if inside else ""
+        text = text[: opener.start()]
+    elif (target := _find_open_target(text, masked)) is not None:
+        text = text[:target] + "()"
+    elif dangling := _DANGLING.search(masked, max(len(masked) - 10, 0)):
+        text = text[: dangling.start()]
+    if code:
+        text += code
+        masked = mask(text)
+    else:
+        masked = (masked if len(masked) == len(text) else mask(text)).rstrip("*~ \t\n")
+        text = text[: len(masked)]
+    _, openers = pair_marks(masked)
+    return text + "".join(text[run.start : run.end] for run in reversed(openers) if run.mark != "_")
+
+
+def _find_open_target(text: str, masked: str) -> int | None:
+    at = text.rfind("](") + 1
+    return at if at and _OPEN_TARGET.match(masked, at - 1) else None
