@@ -43,7 +43,7 @@ def check_path(path: Path) -> None:
             if missing := hub.missing_from(weights):
                 raise UserError(f"{path} has no {missing}. Choose a model's folder, or a GGUF file.")
         elif gguf.is_gguf(path):
-            weights = {gguf.SUFFIX: path.stat().st_size}
+            weights = {f"model{gguf.SUFFIX}": path.stat().st_size}
         else:
             raise UserError(f"{path} is not a GGUF file. Choose one, or a model's folder.")
     except OSError as error:

@@ -6,6 +6,8 @@ from pathlib import Path
 
 from chatdesk.model import UserError
 
+# The engine holds quantised weights twice over. Safetensors are halved by quantising as they load.
+_MEMORY_PER_BYTE = {".gguf": 2.2, ".safetensors": 1.2}
 _WORKING_MEMORY = 400_000_000
 _SHARE_OF_MEMORY = 0.8  # the rest is for the system and the window
 _SPARE_DISK = 100_000_000  # so that chats can still be saved
@@ -13,8 +15,8 @@ _SPARE_DISK = 100_000_000  # so that chats can still be saved
 
 def memory_for(sizes: Mapping[str, int]) -> int:
     """An estimate from a model's file names and sizes."""
-    weights = sum(size for name, size in sizes.items() if name.endswith((".safetensors", ".gguf")))
-    return int(weights * 1.5) + _WORKING_MEMORY
+    weights = sum(size * _MEMORY_PER_BYTE.get(Path(name).suffix, 0) for name, size in sizes.items())
+    return int(weights) + _WORKING_MEMORY
 
 
 def check_memory(needed: int) -> None:
