@@ -26,12 +26,12 @@ def continued(container: Container, line: Line, is_empty: bool) -> Container | N
     """If the line is inside the container, take its prefix off and give the container as it now is."""
     if not container.marker:
         return container if _take_quote_marker(line) else None
+    if line.blank:
+        line.dedent(container.width)
+        return None if is_empty else container
     if line.indent >= container.width:
         line.indent -= container.width
         return container
-    if line.blank:
-        line.indent = 0
-        return None if is_empty else container
     if container.written is not None and line.indent >= container.indent + 2:
         bullet = ITEM_MARKER.match(line.body)
         if bullet and not bullet["number"]:

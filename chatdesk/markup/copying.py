@@ -18,28 +18,9 @@ _CELL_BREAKS = str.maketrans("\t\n", "  ")
 
 def excerpt(document: Document, start: Place | None = None, end: Place | None = None) -> tuple[str, str]:
     """The plain text and the HTML between two places; None is the very start or end."""
-    if not document.pieces:
-        return "", ""
     if start and end and end < start:
         start, end = end, start
-    first = document.index_at(start[0]) if start else 0
-    last = document.index_at(end[0]) if end else len(document.pieces) - 1
-    parts = []
-    for index in range(first, last + 1):
-        piece = document.pieces[index]
-        cells = [[Span(piece.text.removesuffix("\n"))]] if piece.code else document.spans(piece)
-        if index in (first, last):
-            length = len(shown(cells))
-            low = min(max(start[1], 0), length) if start and index == first else 0
-            high = min(max(end[1], low), length) if end and index == last else length
-            if high - low < length:
-                cells = _clip(cells, low, high)
-                if not piece.cells and not cells[0] and not _is_cut(document, index, first):
-                    continue
-                if low or first == last:
-                    piece = replace(piece, opens=0, nest=() if first == last else piece.nest)
-        parts.append(_with_tex(piece, cells))
-    blocks = join_cuts(parts)
+    blocks = join_cuts(_selected(document, start, end)) if document.pieces else []
     html = render(blocks)
     if document.typed:
         html = f'<div style="white-space: pre-wrap">{html}</div>'
@@ -56,10 +37,30 @@ def copy_table(document: Document, table: Table) -> tuple[str, str]:
     return "\n".join("\t".join(_quoted(text_of(cell)) for cell in row.cells) for row in rows), render(rows)
 
 
-def _is_cut(document: Document, index: int, first: int) -> bool:
-    """Whether the selection runs across a cut beside the piece at one of its ends, and so holds the joint."""
-    after = index + 1 if index == first else index
-    return after < len(document.pieces) and document.pieces[after].joint is not None
+def _selected(document: Document, start: Place | None, end: Place | None) -> Iterator[Block]:
+    first = document.index_at(start[0]) if start else 0
+    last = document.index_at(end[0]) if end else len(document.pieces) - 1
+    pieces = document.pieces[first : last + 1]
+    for index, piece in enumerate(pieces):
+        cells = [[Span(piece.text.removesuffix("\n"))]] if piece.code else document.spans(piece)
+        length = len(shown(cells))
+        low = _offset(start, piece, length) if start and piece is pieces[0] else 0
+        high = _offset(end, piece, length) if end and piece is pieces[-1] else length
+        if high - low < length:
+            across = pieces[index or 1] if len(pieces) > 1 else None  # the edge that the range crosses
+            if low >= high and (not across or across.joint is None):
+                continue
+            cells = _clip(cells, low, high)
+            if not across:
+                piece = replace(piece, nest=(), opens=0)
+            elif low:
+                piece = replace(piece, opens=0)
+        yield _with_tex(piece, cells)
+
+
+def _offset(place: Place, piece: Piece, length: int) -> int:
+    """The offset in a piece for a place that may name one that has since been replaced."""
+    return min(max(place[0] - piece.start + place[1], 0), length)
 
 
 def _clip(cells: list[list[Span]], low: int, high: int) -> list[list[Span]]:
@@ -71,7 +72,7 @@ def _clip(cells: list[list[Span]], low: int, high: int) -> list[list[Span]]:
         for span in cell:
             length = len(shown_span(span))
             if max(low, at) < min(high, at + length):
-                whole = low <= at and at + length <= high
+                whole = low <= at and at + length <= high  # as a formula always is
                 kept.append(span if whole else span._replace(text=span.text[max(low - at, 0) : high - at]))
             at += length
         if cell_start <= high and low <= at:
@@ -98,7 +99,7 @@ def _plain(blocks: list[Block], typed: bool) -> Iterator[str]:
     before: Piece | None = None
     for piece, cells in blocks:
         if before:
-            in_list = any(isinstance(container, Item) for container in piece.nest if before.nest)
+            in_list = _is_listed(before) and _is_listed(piece)
             is_near = typed or (in_list and not piece.spaced) or (piece.table and piece.table is before.table)
             yield "\n" if is_near else "\n\n"
         before = piece
@@ -110,6 +111,10 @@ def _plain(blocks: list[Block], typed: bool) -> Iterator[str]:
         else:
             text = "---" if piece.kind is Kind.RULE else text_of(cells[0])
             yield prefix + text.replace("\n", "\n" + " " * len(prefix))
+
+
+def _is_listed(piece: Piece) -> bool:
+    return any(isinstance(container, Item) for container in piece.nest)
 
 
 def _markers(piece: Piece) -> str:

@@ -12,7 +12,9 @@ LINE_SIZE = 4000  # a longer line is scanned in fragments of this size
 _SMALLEST = 200
 _LONGEST_GRAPHEME = 32
 
-_OPENER = re.compile(r"`|\\[(\[]|\$\$|\$[^\s$][^$\n]{0,300}+\Z|\[[^\[]{0,300}+\Z")
+_OPENER = re.compile(  # of code, a formula, a link's label or its target
+    r"`|\\[(\[]|\$\$|\$[^\s$][^$\n]{0,300}+\Z|\[[^\[]{0,300}+\Z|\([^()\n]{0,300}+\Z"
+)
 _BREAKS = (  # best first; the group is what the cut takes out
     re.compile(r"(?s:.*)(\n)"),
     re.compile(r"(?s:.*)(?:[.!?][\"'”’)]?( )|[。！？]()(?![”’」』）]))"),

@@ -60,7 +60,9 @@ class Prose(Leaf):
         self._next_try = PREFERRED_SIZE
 
     def add(self, sheet: Sheet, line: Line) -> None:
-        self.text = self.text.rstrip(" \t")
+        bare = self.text.rstrip(" \t")
+        if not bare.endswith("\\"):  # which would become the mark of a line break
+            self.text = bare
         self._add(sheet, line.body, line.end)
 
     def close(self, sheet: Sheet) -> None:

@@ -6,21 +6,13 @@ TAB = 4
 class Line:
     """`body` is what is left from the first visible character, and `indent` the columns left before it."""
 
-    __slots__ = ("_column", "_lead", "_width", "body", "end", "indent", "whole")
+    __slots__ = ("_column", "_lead", "_width", "blank", "body", "end", "indent", "start", "whole")
 
     def __init__(self, text: str, end: int, whole: bool) -> None:
         self.end = end  # the source offset at which the text ends
         self.whole = whole  # false for the first fragment of an overlong line
-        self.indent = 0
+        self.indent: int
         self._read(text, 0)
-
-    @property
-    def start(self) -> int:
-        return self.end - len(self.body)
-
-    @property
-    def blank(self) -> bool:
-        return self.whole and not self.body
 
     def take(self, count: int) -> None:
         """Drop a marker from the front of the body."""
@@ -40,7 +32,9 @@ class Line:
 
     def _read(self, text: str, column: int) -> None:
         self.body: str = text.lstrip(" \t")
-        self._lead = lead = text[: len(text) - len(self.body)]
+        self.start = self.end - len(self.body)
+        self.blank = self.whole and not self.body
+        self._lead = lead = text.removesuffix(self.body)
         self._column = column
         if "\t" in lead:
             lead = (" " * (column % TAB) + lead).expandtabs(TAB)[column % TAB :]

@@ -3,7 +3,7 @@
 import re
 from copy import copy
 
-from chatdesk.markup.code import CodeBlock, Fence, IndentedCode
+from chatdesk.markup.code import Fence, IndentedCode
 from chatdesk.markup.containers import ITEM_MARKER, RULE, Container, continued, open_item, open_quote
 from chatdesk.markup.cuts import PIECE_SIZE
 from chatdesk.markup.formula import Formula, one_line_formula, opens_formula, split_at_mark
@@ -106,29 +106,31 @@ class MarkdownScanner(Scanner):
         return is_undecided(text, in_code=isinstance(self._leaf, Fence))
 
     def _begin_line(self, text: str, end: int, whole: bool) -> None:
-        line = Line(text, end, whole)
-        inside = self._enter_containers(line)
         leaf = self._leaf
-        if isinstance(leaf, CodeBlock):
-            if inside and isinstance(leaf, Fence):
-                return self._continue_fence(leaf, line)
-            if inside and isinstance(leaf, IndentedCode) and leaf.take(self.sheet, line):
-                return None
-        elif isinstance(leaf, Formula):
+        if type(leaf) is Fence and not (self._containers or leaf.indent or leaf.marks in text):
+            leaf.add(self.sheet, text, end)  # the commonest line of all needs no reading
+            return
+        line = Line(text, end, whole)
+        inside = not self._containers or self._enter_containers(line)
+        if type(leaf) is Formula:
             if not (inside and self._continue_formula(leaf, line, text)):
                 self._give_up_formula()
                 self._begin_line(text, end, whole)
-            return None
-        if line.blank:
+        elif inside and type(leaf) is Fence:
+            self._continue_fence(leaf, line)
+        elif inside and type(leaf) is IndentedCode and leaf.take(self.sheet, line):
+            return
+        elif line.blank:
             self._close_unmatched()
             self.sheet.spaced = not self.sheet.opens
-            return None
-        return self._read(line)
+        else:
+            self._read(line)
 
     def _end_line(self) -> None:
-        if isinstance(self._leaf, Rows):
-            self._leaf.close(self.sheet)
-        elif isinstance(self._leaf, Prose) and self._leaf.level:
+        leaf = self._leaf
+        if type(leaf) is Rows:
+            leaf.close(self.sheet)
+        elif type(leaf) is Prose and leaf.level:
             self._close_leaf()
 
     def _read(self, line: Line) -> None:
@@ -154,7 +156,7 @@ class MarkdownScanner(Scanner):
     def _add_text(self, line: Line) -> None:
         if paragraph := self._paragraph():
             paragraph.add(self.sheet, line)
-        elif isinstance(self._leaf, Rows) and self._is_inside():
+        elif type(self._leaf) is Rows and self._is_inside():
             self._leaf.add(line)
         else:
             self._make_way()

@@ -14,7 +14,7 @@ _SLICE_SECONDS = 0.003
 _WORDS_CHECKED = 4
 _WORD = re.compile(r"[^\W_]{1,16}")
 _LETTER_ENTITY = re.compile(r"&(?!amp;|lt;|gt;|quot;|nbsp;)#?\w{1,32};")
-_HIDDEN_MARKS = r"[\s*_~`<>!\[\]\\]*+"
+_HIDDEN = r"[\s*_~`<>!\[\]\\]"
 
 
 def find(document: Document, query: str) -> Iterator[list[Match]]:
@@ -56,7 +56,10 @@ def _matches(document: Document, neighbours: list[Piece], wanted: str) -> Iterat
     text = _fold(text)
     at = text.find(wanted)
     while 0 <= at < length + len(joint or ""):
-        yield piece.start, at, min(at + len(wanted), length)
+        if at < length:
+            yield piece.start, at, min(at + len(wanted), length)
+        else:  # it begins with the joint
+            yield following.start, 0, len(wanted) - 1
         at = text.find(wanted, at + len(wanted))
 
 
@@ -75,6 +78,6 @@ def _word_patterns(query: str) -> list[re.Pattern[str]]:
     for word in sorted(_WORD.findall(_fold(query)), key=len, reverse=True)[:_WORDS_CHECKED]:
         pattern = word[-1]
         for letter in reversed(word[:-1]):
-            pattern = rf"{letter}(?:[*_~`>\]\s]*?\][(\[]|{_HIDDEN_MARKS}{pattern})"
+            pattern = rf"{letter}(?:{_HIDDEN}*?\][(\[]|{_HIDDEN}*+{pattern})"
         patterns.append(re.compile(pattern))
     return patterns

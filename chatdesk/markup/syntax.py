@@ -20,7 +20,7 @@ CODE = r"`(?P<ticks>`*+)(?P<code>.+?)(?<!`)`(?P=ticks)(?!`)"
 # No formula holds a backtick, so code spans bind first.
 _TEX = r"\s*+(?:[^\\`]|\\[^()\[\]`])++"
 _BRACKETED = rf"\\(?P<bracketed>\({_TEX}\\\)|\[{_TEX}\\\])"
-_DISPLAYED = r"\$\$(?P<displayed>\s*+(?:[^\\`$]|\\[^`])++)\$\$"
+_DISPLAYED = r"\$\$(?P<displayed>\s*+(?:[^\\`$]|\\[^`])++)\$\$(?!\$)"
 _DOLLARS = r"\$(?P<dollars>(?!\s)(?:[^\\`$\n]|\\[^`\n])++)(?<!\s)\$(?!\d)"
 
 _ESCAPE = r"\\(?P<escape>[!-/:-@\[-`{-~\n])"
