@@ -96,6 +96,8 @@ class Message:
     seconds: float = 0.0  # from the first output to the last
     depth: int = 0  # how many messages are above it
     top: int = 0  # and their estimated lines
+    version: int = 1  # its place among its siblings
+    versions: int = 1
 
     @property
     def text(self) -> str:
@@ -117,6 +119,14 @@ class Position:
     part: int = 0
     piece: int = 0  # where the piece starts in the part's source
     offset: int = 0  # into the piece
+
+
+@dataclass(frozen=True, slots=True)
+class Bookmark:
+    """Where a reader is: the line that holds `position` stands `y` pixels below the top of the view."""
+
+    position: Position
+    y: int = 0
 
 
 def estimate_lines(text: str) -> int:

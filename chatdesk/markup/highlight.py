@@ -88,7 +88,7 @@ class Highlighter:
         return self._answer(index)
 
     def _start_over(self) -> None:
-        self._starts = array("L", [0])  # of each stretch, and then the end of the last
+        self._starts = array("L", [0, 0])  # of each stretch, and then the end of the last
         self._last = ""  # the last stretch, as last seen
         self._lexed = 0
         self._checkpoint = _Checkpoint()
@@ -98,17 +98,15 @@ class Highlighter:
 
     def _follow_changes(self) -> None:
         stretches = self._code.stretches
-        last = len(self._starts) - 2
-        if last >= 0 and not "".join(stretches[last : last + 1]).startswith(self._last):
-            settled = self._checkpoint.offset - self._starts[last]
-            if last > len(stretches) or not "".join(stretches[last : last + 1]).startswith(
-                self._last[: max(0, settled + 1)]
-            ):
+        index = len(self._starts) - 2
+        now = "".join(stretches[index : index + 1])
+        if not now.startswith(self._last):
+            settled = self._last[: max(0, self._checkpoint.offset + 1 - self._starts[index])]
+            if index > len(stretches) or not now.startswith(settled):
                 self._start_over()
             self._lexed = self._checkpoint.offset
-        kept = max(1, len(self._starts) - 1)
-        del self._starts[kept:]
-        for stretch in stretches[kept - 1 :]:
+        self._starts.pop()
+        for stretch in stretches[len(self._starts) - 1 :]:
             self._starts.append(self._starts[-1] + len(stretch))
         self._last = stretches[-1]
 
@@ -195,7 +193,7 @@ def _lex(grammar: _Grammar, checkpoint: _Checkpoint, tail: str) -> tuple[list[Ru
                     painted = right
         if start <= horizon < end:
             behind = text[max(0, start - _LOOK_BEHIND) : start]
-            if start + _LONG_STEP < horizon < end - _LOOK_BEHIND:
+            if start + _LONG_STEP < horizon and end >= last:
                 cut = len(_without_half_escape(text[:horizon]))
                 checkpoint = _Checkpoint(cut + shift, state, behind, _opening(text, start))
             elif start >= first:
@@ -207,8 +205,8 @@ def _lex(grammar: _Grammar, checkpoint: _Checkpoint, tail: str) -> tuple[list[Ru
 
 
 def _opening(text: str, start: int) -> str:
-    line = _OPENING.findall(text, start)[0]
-    return str(line) if line.endswith("\n") else _without_half_escape(line) + " "
+    line: str = _OPENING.findall(text, start)[0]
+    return line if line.endswith("\n") else _without_half_escape(line) + " "
 
 
 def _without_half_escape(text: str) -> str:
@@ -254,50 +252,75 @@ _Step = tuple[int, Iterable[_Token], Any]
 _Grammar = Callable[[str, int, Any], Iterator[_Step]]
 _Stack = tuple[str, ...]
 _ROOT = ("root",)
+_END_OF_GUEST = re.compile(r"<\s*/\s*(?:script|style)\s*>", re.IGNORECASE)
 
 
-def _rule_steps(lexer: Any, text: str, position: int, stack: _Stack | None) -> Iterator[_Step]:
+def _rule_steps(lexer: Any, root: _Stack, text: str, position: int, stack: _Stack | None) -> Iterator[_Step]:
     """For a `RegexLexer`, whose state is its stack."""
-    stack = stack or _ROOT
+    stack = stack or root
     while position < len(text):
+        tokens: Iterable[_Token] = ()
         for matches, action, change in lexer._tokens[stack[-1]]:
             if match := matches(text, position):
-                if change is not None:
-                    stack = _changed(stack, change)
-                if isinstance(action, tuple):
-                    yield match.end(), [(position, action, match[0])], stack  # type: ignore[list-item]
-                else:
-                    yield match.end(), action(lexer, match) if action else (), stack
-                position = match.end()
+                if action is not None:
+                    tokens = [(position, action, match[0])] if _is_kind(action) else action(lexer, match)
+                position, stack = match.end(), stack if change is None else _changed(stack, change)
                 break
         else:
-            stack = _ROOT if text[position] == "\n" else stack
-            position += 1
-            yield position, (), stack
-
-
-def _changed(stack: _Stack, change: int | str | _Stack) -> _Stack:
-    if isinstance(change, int):
-        return stack[:change] or stack[:1]
-    for name in [change] if isinstance(change, str) else change:
-        stack = _changed(stack, -1) if name == "#pop" else (*stack, stack[-1] if name == "#push" else name)
-    return stack
+            position, stack = position + 1, root if text[position] == "\n" else stack
+        yield position, tokens, stack
 
 
 def _context_steps(lexer: Any, fresh: Any, text: str, position: int, context: Any) -> Iterator[_Step]:
-    """For an `ExtendedRegexLexer` (YAML, Ruby), whose state is a context. A step is a line."""
-    context = _copied(context or fresh)
-    context.text, context.pos, context.end = text, position, len(text)
-    tokens: list[_Token] = []
-    for token in lexer.get_tokens_unprocessed(context=context):
-        tokens.append(token)
-    yield len(text), tokens, context
+    """For an `ExtendedRegexLexer` (YAML, Ruby), whose state is a context that its actions change."""
+    context = context or fresh
+    while position < len(text):
+        context = _copied(context)
+        context.text, context.pos, context.end = text, position, len(text)
+        tokens: list[_Token] = []
+        for matches, action, change in lexer._tokens[context.stack[-1]]:
+            if match := matches(text, position):
+                if _is_kind(action):
+                    tokens, context.pos = [(position, action, match[0])], match.end()
+                elif action is not None:
+                    tokens = list(action(lexer, match, context))
+                if change is not None:
+                    context.stack = list(_changed(tuple(context.stack), change))
+                break
+        else:
+            context.pos, context.stack = position + 1, ["root"] if text[position] == "\n" else context.stack
+        position = context.pos
+        yield position, tokens, context
 
 
-def _copied(context: Any) -> Any:
-    twin = copy.copy(context)
-    vars(twin).update({name: value[:] for name, value in vars(context).items() if isinstance(value, list)})
-    return twin
+def _page_steps(
+    page: _Grammar, guests: dict[str, _Grammar], text: str, position: int, state: Any
+) -> Iterator[_Step]:
+    """For HTML, whose lexer would take a whole script or style sheet as one step."""
+    outer, inner = state or (_ROOT, None)
+    while position < len(text):
+        if guest := guests.get(outer[-1]):
+            closing = _END_OF_GUEST.search(text, position)
+            for end, tokens, stack in guest(text[: closing.start()] if closing else text, position, inner):
+                yield end, tokens, (outer, stack)
+                position = end
+        for end, tokens, stack in page(text, position, outer):
+            yield end, tokens, (stack, None)
+            position, outer, inner = end, stack, None
+            if stack[-1] in guests:
+                break
+
+
+def _renamed_steps(
+    grammar: _Grammar, kind_of: Callable[[str], _TokenType], text: str, position: int, state: Any
+) -> Iterator[_Step]:
+    """For a lexer that, after its rules, picks keywords and built-in names out of plain names (C, Elixir)."""
+    for end, tokens, after in grammar(text, position, state):
+        yield (
+            end,
+            [(at, kind_of(word) if kind == ("Name",) else kind, word) for at, kind, word in tokens],
+            after,
+        )
 
 
 def _plain_steps(lexer: Lexer, text: str, position: int, _state: None) -> Iterator[_Step]:
@@ -312,6 +335,24 @@ def _plain_steps(lexer: Lexer, text: str, position: int, _state: None) -> Iterat
     yield len(text), tokens, None
 
 
+def _is_kind(action: object) -> bool:
+    return isinstance(action, tuple)
+
+
+def _changed(stack: _Stack, change: int | str | _Stack) -> _Stack:
+    if isinstance(change, int):
+        return stack[:change] or stack[:1]
+    for name in [change] if isinstance(change, str) else change:
+        stack = _changed(stack, -1) if name == "#pop" else (*stack, stack[-1] if name == "#push" else name)
+    return stack
+
+
+def _copied(context: Any) -> Any:
+    twin = copy.copy(context)
+    vars(twin).update({name: value[:] for name, value in vars(context).items() if isinstance(value, list)})
+    return twin
+
+
 # Finding and loading a language, off the calling thread
 
 _ALIASES = {
@@ -322,6 +363,8 @@ _ALIASES = {
     "svelte": "html",
     "terminal": "console",
 }
+_GUESTS = {"script-content": "javascript", "style-content": "css"}  # by the state of HTML's lexer
+_WARM_UP = "RUN a\n$ a\n>>> a\na:\n\ta\n"  # makes a lexer compile the lexers that it hands text to
 _loader = ThreadPoolExecutor(1, thread_name_prefix="lexers")
 
 
@@ -354,16 +397,35 @@ def _load(name: str) -> Future[_Grammar | None]:
 
 
 def _grammar(name: str) -> _Grammar | None:
-    from pygments.lexer import ExtendedRegexLexer, RegexLexer
+    from pygments.lexer import ExtendedRegexLexer, LexerContext, RegexLexer
     from pygments.lexers import find_lexer_class
 
     language = _languages().get(_ALIASES.get(name, name))
-    if language is None or language.title == "Text only":
+    lexer_class = language and language.title != "Text only" and find_lexer_class(language.title)
+    if not lexer_class:
         return None
-    lexer = find_lexer_class(language.title)(handlecodeblocks=False)  # type: ignore[misc]
-    if isinstance(lexer, RegexLexer) and not isinstance(lexer, ExtendedRegexLexer):
-        return partial(_rule_steps, lexer)
-    return partial(_plain_steps, lexer)
+    lexer = lexer_class(handlecodeblocks=False, startinline=True)
+    list(lexer.get_tokens_unprocessed(_WARM_UP))
+    if isinstance(lexer, ExtendedRegexLexer):
+        context_class = getattr(sys.modules[lexer.__module__], f"{lexer_class.__name__}Context", LexerContext)
+        return partial(_context_steps, lexer, context_class("", 0))
+    if not isinstance(lexer, RegexLexer):
+        return partial(_plain_steps, lexer)
+    grammar = partial(_rule_steps, lexer, (*_ROOT, "php") if lexer.name == "PHP" else _ROOT)
+    if guests := {
+        state: guest for state in _GUESTS if state in lexer.tokens and (guest := _grammar(_GUESTS[state]))
+    }:
+        return partial(_page_steps, grammar, guests)
+    if type(lexer).get_tokens_unprocessed is not RegexLexer.get_tokens_unprocessed:
+        return partial(_renamed_steps, grammar, lru_cache(1024)(partial(_kind_of, lexer)))
+    return grammar
+
+
+def _kind_of(lexer: Lexer, word: str) -> _TokenType:
+    from pygments.token import Name
+
+    kinds = [kind for _, kind, value in lexer.get_tokens_unprocessed(word) if value == word]
+    return kinds[0] if kinds else Name
 
 
 class _Watchdog:

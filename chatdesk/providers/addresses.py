@@ -43,7 +43,7 @@ def endpoint(base_url: str, path: str) -> str:
 
 
 def host(address: str) -> str:
-    return urlsplit(address).netloc
+    return urlsplit(address).netloc.lower()
 
 
 def origin(address: str) -> tuple[str, str | None, int]:

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 BUILTIN = "builtin"
-CUSTOM = "custom"
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,7 +6,7 @@ import sqlite3
 import time
 from dataclasses import astuple
 
-from chatdesk.model import Chat, Position
+from chatdesk.model import Bookmark, Chat, Position
 
 
 def new_id() -> str:
@@ -36,10 +36,13 @@ def touch(db: sqlite3.Connection, chat_id: str, first_title: str) -> None:
     db.execute(query, (time.time(), first_title, chat_id))
 
 
-def desk(db: sqlite3.Connection, chat_id: str) -> tuple[str, Position | None]:
-    row = db.execute("SELECT draft, position FROM desks WHERE chat_id = ?", (chat_id,)).fetchone()
-    draft, position = row or ("", None)
-    return draft, Position(*json.loads(position)) if position else None
+def desk(db: sqlite3.Connection, chat_id: str) -> tuple[str, Bookmark | None]:
+    row = db.execute("SELECT draft, bookmark FROM desks WHERE chat_id = ?", (chat_id,)).fetchone()
+    draft, stored = row or ("", None)
+    if stored is None:
+        return draft, None
+    position, y = json.loads(stored)
+    return draft, Bookmark(Position(*position), y)
 
 
 def save_draft(db: sqlite3.Connection, chat_id: str, draft: str) -> None:
@@ -47,9 +50,9 @@ def save_draft(db: sqlite3.Connection, chat_id: str, draft: str) -> None:
     db.execute("UPDATE desks SET draft = ? WHERE chat_id = ?", (draft, chat_id))
 
 
-def save_position(db: sqlite3.Connection, chat_id: str, position: Position | None) -> None:
-    stored = position and json.dumps(astuple(position))
-    db.execute("UPDATE desks SET position = ? WHERE chat_id = ?", (stored, chat_id))
+def save_bookmark(db: sqlite3.Connection, chat_id: str, bookmark: Bookmark | None) -> None:
+    stored = bookmark and json.dumps(astuple(bookmark))
+    db.execute("UPDATE desks SET bookmark = ? WHERE chat_id = ?", (stored, chat_id))
 
 
 def _ensure(db: sqlite3.Connection, chat_id: str) -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import secrets
 import sqlite3
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -16,6 +17,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 Job = Callable[Concatenate[sqlite3.Connection, P], T]
 
+FILE_NAME = "chatdesk.db"
 _BUSY_SECONDS = 30
 
 
@@ -30,11 +32,13 @@ def data_folder() -> Path:
 class Database:
     """Runs jobs, which are functions of a connection, each in a transaction of its own."""
 
-    def __init__(self, folder: Path) -> None:
-        self.path = folder / "chatdesk.db"
+    def __init__(self, folder: Path | None) -> None:
+        """With no folder, the database lives in memory."""
+        self.path = (folder or Path()) / FILE_NAME
+        self._uri = self.path.absolute().as_uri() if folder else f"file:/{secrets.token_hex(8)}?vfs=memdb"
         with self._explained("open"):
-            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            if not self.path.exists():
+            if folder and not self.path.exists():
+                folder.mkdir(mode=0o700, parents=True, exist_ok=True)
                 self.path.touch(mode=0o600)
             self._writer = self._connect()
             schema.refuse_newer(self._writer, self.path)
@@ -67,7 +71,7 @@ class Database:
         self._writer.close()
 
     def _connect(self) -> sqlite3.Connection:
-        return sqlite3.connect(self.path, _BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+        return sqlite3.connect(self._uri, _BUSY_SECONDS, uri=True, isolation_level=None, check_same_thread=False)
 
     def _run(self, db: sqlite3.Connection, verb: str, job: Callable[[sqlite3.Connection], T]) -> T:
         with self._explained(verb), db:

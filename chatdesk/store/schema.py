@@ -21,7 +21,7 @@ CREATE INDEX chats_by_update ON chats (updated);
 CREATE TABLE desks (
     chat_id TEXT PRIMARY KEY REFERENCES chats ON DELETE CASCADE,
     draft TEXT NOT NULL DEFAULT '',
-    position TEXT  -- JSON; NULL for the end
+    bookmark TEXT  -- JSON; NULL for the end
 ) STRICT;
 
 -- A tree for each chat. Another version of a message is a sibling; nothing is overwritten.
@@ -36,7 +36,7 @@ CREATE TABLE messages (
     remedy TEXT,
     source_id TEXT
 ) STRICT;
-CREATE INDEX messages_by_parent ON messages (parent_id);
+CREATE INDEX messages_by_parent ON messages (parent_id, chat_id);
 CREATE UNIQUE INDEX messages_by_source ON messages (chat_id, source_id);
 
 -- The path from the root to each chat's current leaf, so that any page of it is one range read.

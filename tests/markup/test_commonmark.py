@@ -13,7 +13,7 @@ from tests.markup.documents import quick
 
 REPLIES = [
     "Setup\n=====\n\nFirst steps\n---\nRun it:\n\n    make all\n\n\tmake\ttest\n\n\nDone.",
-    "> Quoted and\nlazily continued.\n>\n> > Deeper\n> > - with\n> >   a list\n>\n> ```\n> code\n> ```\n\nOut.",
+    "> Quoted\nlazily continued.\n>\n> > Deeper\n> > - with\n> >   a list\n>\n> ```\n> code\n> ```\n\nOut.",
     "1. **Install**\n\n   ```sh\n   pip install x\n   ```\n\n   - on Linux\n   - on macOS\n2. Run\nit.",
     "- tight\n  - loose\n\n  - inside\n- again\n\n* other list\n+ and another\n\n1) a\n2) b",
     "-\ttab\n\n\tsecond paragraph\n\n\t\tcode\n-\n  late start",

@@ -47,6 +47,7 @@ def test_what_only_looks_like_markup_is_text(source):
         ("**注意：**Python和*「斜体」*字", "<strong>注意：</strong>Python和<em>「斜体」</em>字"),
         (r"so $$a$$, \[b\], \(c\), $d$", f"so {math('a')}, {math('b')}, {math('c')}, {math('d')}"),
         ("$a `b$` c", "$a <code>b$</code> c"),
+        ("$\\\nQ$", "$<br>Q$"),
         ("so $$\nx\n$$", f"so {math('x')}"),
         ("https://a.test/?$top=1&$skip=2", link("https://a.test/?$top=1&amp;$skip=2")),
         ("**https://a.test/b**了", f"<strong>{link('https://a.test/b')}</strong>了"),

@@ -55,7 +55,8 @@ class Child:
             event = await worker.stdout.readuntil(b"\n\n")
         except asyncio.IncompleteReadError:
             status = await worker.wait()
-            raise ChildEndedError(self._last_words() or f"Its process ended with status {status}.") from None
+            silent_end = f"Its process ended with status {status}, perhaps for lack of memory."
+            raise ChildEndedError(self._last_words() or silent_end) from None
         self.is_replying = event != _END_OF_REPLY
         return event
 
@@ -79,7 +80,7 @@ class Child:
     def _write(self, line: str) -> None:
         stdin = self._processes[0].stdin
         assert stdin
-        stdin.write(f"{line}\n".encode())
+        stdin.write(f"{line}\n".encode(errors="replace"))  # the engine takes no lone surrogates
 
     def _last_words(self) -> str:
         self._log.seek(max(0, self._log.seek(0, os.SEEK_END) - _LOG_TAIL))

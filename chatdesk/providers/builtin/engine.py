@@ -59,7 +59,7 @@ class Engine:
             child = await self._load(path, emit)
             if self._is_closed:
                 raise UserError("The built-in model has been shut down.")
-            child.ask(json.dumps(request_body(request)))
+            child.ask(json.dumps(request_body(request), ensure_ascii=False))
             while child.is_replying:
                 decoder.feed(await child.read())
                 is_streaming = True

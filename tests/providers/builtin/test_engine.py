@@ -164,6 +164,10 @@ def test_chats_take_turns_without_mixing(run, steady_model):
     run(story)
 
 
+def test_half_a_character_in_the_prompt_does_no_harm(run, steady_model):
+    run(lambda engine: Reply(engine, f"\ud83d {FRANCE}", steady_model).says("Paris"))
+
+
 def test_an_idle_model_is_unloaded_and_comes_back(run):
     async def story(engine):
         for _ in range(2):

@@ -1,0 +1,137 @@
+"""Knows which models the user has, where each is served, and which key belongs to which address."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Mapping, Sequence
+from dataclasses import astuple, replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from chatdesk.model import Target, UserError
+from chatdesk.providers.addresses import clean_address, clean_key, host, origin
+from chatdesk.providers.catalogue import BUILTIN, Provider
+from chatdesk.providers.events import Backend
+from chatdesk.providers.server import Server
+from chatdesk.providers.transport import Transport
+from chatdesk.store import settings
+from chatdesk.store.database import Database
+from chatdesk.store.keys import Keys
+
+if TYPE_CHECKING:
+    from chatdesk.providers.builtin.engine import Engine
+    from chatdesk.providers.builtin.models import Library
+
+_LOCAL_SECONDS = 2
+
+
+class Directory:
+    def __init__(
+        self,
+        db: Database,
+        transport: Transport,
+        catalogue: Sequence[Provider],
+        environment: Mapping[str, str],
+        models_folder: Path,
+    ) -> None:
+        self.transport, self.keys = transport, Keys()
+        self._db, self._environment, self._models_folder = db, environment, models_folder
+        self._engine: Engine | None = None
+        self._relay = environment.get("OPENAI_BASE_URL", "").strip()
+        self.catalogue = [  # OPENAI_BASE_URL moves that provider, and its variable's key goes along
+            replace(p, addresses=[clean_address(self._relay)]) if p.name == "openai" and self._relay else p
+            for p in catalogue
+        ]
+        self.recent = [Target(*fields) for fields in db.read(settings.get, "targets") or ()]
+
+    @cached_property
+    def library(self) -> Library:
+        from chatdesk.providers.builtin.models import Library
+
+        return Library(self._models_folder)
+
+    def choose(self, provider: str = "", base_url: str = "", model: str = "") -> Target | None:
+        """What a command line asks for; with nothing given, the model that was used last."""
+        if base_url:
+            base_url = clean_address(base_url)
+            provider = self.name_of(base_url)
+            if key := clean_key(self._environment.get("CHATDESK_API_KEY", "")):
+                self.keys.hold(base_url, key)
+        elif provider or (model and self._relay):
+            provider, base_url = self._find(provider) if provider else ("openai", clean_address(self._relay))
+        elif self.recent:
+            provider, base_url = self.recent[0].provider, self.recent[0].base_url
+        elif model:
+            raise UserError("--model needs --provider or --base-url.")
+        else:
+            return None
+        model = model.strip() or next((t.model for t in self.recent if t.base_url == base_url), "")
+        if not model:
+            raise UserError(f"Say which of {provider}'s models to use, with --model.")
+        if provider == BUILTIN and Path(model).exists():
+            model = str(Path(model).absolute())
+        return Target(provider, base_url, model)
+
+    def remember(self, target: Target) -> asyncio.Future[None]:
+        self.recent = [target, *(other for other in self.recent if other != target)]
+        return self._db.write(settings.put, "targets", [astuple(each) for each in self.recent])
+
+    def name_of(self, base_url: str) -> str:
+        return next((p.name for p in self.catalogue if base_url in p.addresses), host(base_url))
+
+    def variable_for(self, base_url: str) -> str:
+        """The environment variable whose key belongs to this address's origin, if there is one."""
+        ours = (p.variable for p in self.catalogue if origin(base_url) in map(origin, p.addresses))
+        return next(ours, "")
+
+    async def save_key(self, base_url: str, key: str) -> bool:
+        """Whether the key will still be there after exit."""
+        if saved := await self.keys.save(base_url, key):
+            await self._db.write(settings.put, f"keyring has {base_url}", True)
+        return saved
+
+    async def server(self, base_url: str) -> Server:
+        key = self.keys.held(base_url)
+        if not key and self._db.read(settings.get, f"keyring has {base_url}"):  # asking may prompt to unlock
+            key = await self.keys.load(base_url)
+        key = key or clean_key(self._environment.get(self.variable_for(base_url), ""))
+        return Server(self.transport, base_url, key)
+
+    async def find_local(self) -> list[Target]:
+        """The models of the servers on this computer. No key is sent to what may be any program."""
+
+        async def ask(provider: Provider, base_url: str) -> list[Target]:
+            try:
+                models = await asyncio.wait_for(Server(self.transport, base_url).models(), _LOCAL_SECONDS)
+            except (UserError, TimeoutError):
+                return []
+            return [Target(provider.name, base_url, model) for model in models]
+
+        await asyncio.wait([self.transport.warm_up()])
+        found = await asyncio.gather(*(ask(p, url) for p in self.catalogue if p.local for url in p.addresses))
+        return [target for targets in found for target in targets]
+
+    def title_of(self, target: Target) -> str:
+        return next((p.title for p in self.catalogue if p.name == target.provider), target.provider)
+
+    async def connect(self, target: Target) -> Backend:
+        if target.provider != BUILTIN or target.base_url:
+            return await self.server(target.base_url)
+        from chatdesk.providers.builtin.engine import Engine
+
+        self._engine = self._engine or Engine(self.library)
+        return self._engine
+
+    async def aclose(self) -> None:
+        if self._engine:
+            await self._engine.aclose()
+        await self.transport.aclose()
+
+    def _find(self, name: str) -> tuple[str, str]:
+        known = {BUILTIN: ""} | {p.name: p.addresses[0] for p in self.catalogue}
+        known |= {target.provider: target.base_url for target in reversed(self.recent)}
+        name = name.strip().lower()
+        if name not in known:
+            raise UserError(f"There is no provider “{name}”. There are: {', '.join(known)}.")
+        return name, known[name]

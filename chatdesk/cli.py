@@ -1,0 +1,58 @@
+"""The command line: reads the arguments, then opens the window or runs a command that needs none."""
+
+import argparse
+import io
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from chatdesk import system
+from chatdesk.model import UserError
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UserError(f"{message}\nSee: {system.command()} --help")
+
+
+def _parser() -> argparse.ArgumentParser:
+    model = _Parser(add_help=False, argument_default=argparse.SUPPRESS)
+    model.add_argument("--model", metavar="ID", help="default: the one that the window used last")
+    where = model.add_mutually_exclusive_group()
+    where.add_argument("--provider", metavar="NAME", help="a saved or well-known provider, or builtin")
+    where.add_argument("--base-url", metavar="URL", help="any compatible server; key in CHATDESK_API_KEY")
+    model.add_argument("--protocol", choices=["openai"], help="what the server speaks")
+
+    parser = _Parser(prog="chatdesk", parents=[model], description="Chat with models. Opens the window.")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND")
+    ask = commands.add_parser("ask", parents=[model], help="stream one reply to standard output")
+    ask.add_argument("prompt", nargs="*", metavar="PROMPT", help="piped input is added after it")
+    ask.add_argument("--json", action="store_true", help="print one JSON object, also on failure")
+    ask.add_argument("--save", action="store_true", help="keep the exchange as a chat")
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    argv = sys.argv[1:] if argv is None else argv
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
+    try:
+        options = _parser().parse_args(argv)
+    except UserError as error:
+        from chatdesk.terminal import WRONG_CALL, refuse
+
+        return refuse(error, WRONG_CALL, as_json="--json" in argv)
+    choice = {name: getattr(options, name, "") for name in ("provider", "base_url", "model")}
+    if options.command == "ask":
+        from chatdesk.ask import ask
+
+        return ask(" ".join(options.prompt), choice, as_json=options.json, save=options.save)
+    if not system.has_display():
+        print(system.no_display_advice(), file=sys.stderr)
+        return 1
+    try:
+        from chatdesk.app import run
+    except ImportError as error:
+        print(f"{error}\n{system.missing_advice(system.missing_packages())}", file=sys.stderr)
+        return 1
+    return run(choice)

@@ -1,0 +1,104 @@
+"""Where messages are typed: a growing text box, the model's name, and Send, which turns into Stop."""
+
+from PySide6.QtCore import QEvent, Qt, Signal
+from PySide6.QtGui import QInputMethodEvent, QKeyEvent, QMouseEvent, QTextCursor
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QPlainTextEdit, QVBoxLayout
+
+from chatdesk.providers.output import mend_surrogates
+from chatdesk.ui import theme
+from chatdesk.ui.controls import Button, Tone, line_up
+from chatdesk.ui.words import tr
+
+MOST_LINES = 10
+
+
+class Editor(QPlainTextEdit):
+    submitted = Signal()
+    paged = Signal(int)  # Page Up and Page Down are meant for the transcript
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._composing = False
+        self.setAccessibleName(tr("Message"))
+        self.setTabChangesFocus(True)
+        self.document().documentLayout().documentSizeChanged.connect(self._fit)
+        self.set_zoom(1)
+
+    def text(self) -> str:
+        """Exactly as typed: `toPlainText` would turn no-break spaces into plain ones."""
+        return mend_surrogates(self.document().toRawText().replace("\u2029", "\n"))
+
+    def set_text(self, text: str) -> None:
+        self.setPlainText(text)
+        self.moveCursor(QTextCursor.MoveOperation.End)
+
+    def set_zoom(self, zoom: float) -> None:
+        self.setFont(theme.font(theme.TEXT_SIZE * zoom))
+        self._fit()
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.ShortcutOverride and self._composing:
+            event.accept()  # Esc then drops the candidate, and stops no reply
+            return True
+        return super().event(event)
+
+    def inputMethodEvent(self, event: QInputMethodEvent) -> None:
+        self._composing = bool(event.preeditString())
+        super().inputMethodEvent(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        key = event.key()
+        if key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            if self._composing:
+                return
+            if event.modifiers() & (Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.AltModifier):
+                self.insertPlainText("\n")
+                self.ensureCursorVisible()
+            else:
+                self.submitted.emit()
+        elif key in (Qt.Key.Key_PageUp, Qt.Key.Key_PageDown) and not self.verticalScrollBar().maximum():
+            self.paged.emit(-1 if key == Qt.Key.Key_PageUp else 1)
+        else:
+            super().keyPressEvent(event)
+
+    def _fit(self) -> None:
+        lines = round(self.document().size().height())  # a plain document's height is in lines
+        policy = Qt.ScrollBarPolicy
+        self.setVerticalScrollBarPolicy(policy.ScrollBarAsNeeded if lines > MOST_LINES else policy.ScrollBarAlwaysOff)
+        margins = 2 * round(self.document().documentMargin()) + 2
+        self.setFixedHeight((self.fontMetrics().lineSpacing() + 1) * min(max(lines, 1), MOST_LINES) + margins)
+
+
+class Composer(QFrame):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setObjectName("composer")
+        self.editor = Editor()
+        self.model = Button()
+        self.model.drops_down = True
+        self.send = Button(tr("Send"), "send", tone=Tone.ACCENT)
+        self.stop = Button(tr("Stop"), "stop", tone=Tone.STRONG, hint=tr("Esc"))
+        buttons = line_up(QHBoxLayout(), self.model, None, self.send, self.stop)
+        text = line_up(QHBoxLayout(), self.editor, margins=(6, 0, 0, 0))
+        line_up(QVBoxLayout(self), text, buttons, margins=(6, 9, 11, 10), gap=8)
+        self.setFocusProxy(self.editor)
+        self.send.clicked.connect(self.editor.submitted)
+        self.editor.textChanged.connect(self._enable_send)
+        self._enable_send()
+        self.set_busy(False)
+
+    def set_busy(self, busy: bool) -> None:
+        if (self.send if busy else self.stop).hasFocus():
+            self.setFocus()
+        self.send.setVisible(not busy)
+        self.stop.setVisible(busy)
+
+    def set_model(self, name: str) -> None:
+        self.model.set_caption(name or tr("Choose a model"))
+        self.editor.setPlaceholderText(tr("Message {}").format(name) if name else tr("Message"))
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self.setFocus()
+
+    def _enable_send(self) -> None:
+        self.send.setEnabled(not self.editor.document().isEmpty())

@@ -1,0 +1,160 @@
+"""The small controls that the whole window is built from."""
+
+from enum import Enum, auto
+
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QFocusEvent, QKeyEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtWidgets import QAbstractButton, QBoxLayout, QFrame, QHBoxLayout, QLabel, QSizePolicy, QWidget
+
+from chatdesk.ui import theme
+from chatdesk.ui.icons import fill_rounded, paint_icon
+from chatdesk.ui.words import tooltip, tr
+
+
+class Tone(Enum):
+    QUIET = auto()
+    OUTLINED = auto()
+    ACCENT = auto()
+    STRONG = auto()
+
+
+class Button(QAbstractButton):
+    """An icon, a text or both, with a dim hint or an arrow after them. Its text is never markup."""
+
+    def __init__(
+        self, text: str = "", icon: str = "", *, tone: Tone = Tone.QUIET, hint: str = "", name: str = ""
+    ) -> None:
+        super().__init__()
+        self.caption, self.symbol, self.tone, self.hint = text, icon, tone, hint
+        self.drops_down = False
+        self._by_keyboard = False
+        self.setAccessibleName(name or text)
+        self.setToolTip(tooltip(name))
+        self.setAttribute(Qt.WidgetAttribute.WA_Hover)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
+        self.setFont(theme.font(13))
+
+    def set_caption(self, text: str) -> None:
+        self.caption = text
+        self.setAccessibleName(text)
+        self.updateGeometry()
+        self.update()
+
+    def sizeHint(self) -> QSize:
+        if not self.caption:
+            return QSize(30, 30)
+        width = self.fontMetrics().horizontalAdvance(self.caption) + 2 + 2 * self._pad
+        return QSize(width + 23 * bool(self.symbol) + self._tail_width, 30)
+
+    def minimumSizeHint(self) -> QSize:
+        return self.sizeHint().boundedTo(QSize(120, 30))
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        self._by_keyboard = event.reason() != Qt.FocusReason.ActiveWindowFocusReason
+        super().focusInEvent(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.click()
+        else:
+            super().keyPressEvent(event)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setOpacity(1 if self.isEnabled() else 0.4)
+            ink, dim = self._paint_ground(painter)
+            rect = QRectF(self.rect())
+            if not self.caption:
+                paint_icon(painter, self.symbol, rect.center(), dim if self.tone is Tone.QUIET else ink)
+                return
+            rect.adjust(self._pad, 0, -self._pad, 0)
+            if self.symbol:
+                paint_icon(painter, self.symbol, QPointF(rect.left() + 8, rect.center().y()), ink)
+            if self.drops_down:
+                paint_icon(painter, "down", QPointF(rect.right() - 7, rect.center().y()), ink)
+            words = rect.adjusted(23 * bool(self.symbol), 0, -self._tail_width, 0)
+            painter.setPen(ink)
+            text = self.fontMetrics().elidedText(self.caption, Qt.TextElideMode.ElideRight, int(words.width()))
+            painter.drawText(words, Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine, text)
+            painter.setPen(dim)
+            painter.setFont(theme.font(12))
+            painter.drawText(rect, Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight, self.hint)
+
+    @property
+    def _pad(self) -> int:
+        return 10 if self.tone is Tone.QUIET or self.symbol else 14
+
+    @property
+    def _tail_width(self) -> int:
+        return self.fontMetrics().horizontalAdvance(self.hint) + 8 if self.hint else 18 * self.drops_down
+
+    def _paint_ground(self, painter: QPainter) -> tuple[QColor, QColor]:
+        """Returns the colours for the text and the hint."""
+        c, rect = theme.colours(), QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5)
+        radius = 8 if self.tone is Tone.QUIET else rect.height() / 2
+        filled = self.tone in (Tone.ACCENT, Tone.STRONG)
+        if self.tone is not Tone.QUIET:
+            fill = {Tone.ACCENT: c.accent, Tone.STRONG: c.text}.get(self.tone, c.popup)
+            fill_rounded(painter, rect, radius, fill)
+        if self.underMouse() and self.isEnabled():
+            fill_rounded(painter, rect, radius, c.chip)
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        if self.hasFocus() and self._by_keyboard:
+            painter.setPen(QPen(c.text if self.tone is Tone.ACCENT else c.accent, 2))
+            painter.drawRoundedRect(rect.adjusted(0.5, 0.5, -0.5, -0.5), radius, radius)
+        elif self.tone is Tone.OUTLINED:
+            painter.setPen(c.thumb)
+            painter.drawRoundedRect(rect, radius, radius)
+        return (c.page, c.thumb) if filled else (c.text, c.dim)
+
+
+def label(text: str = "", style: str = "", *, wrap: bool = True) -> QLabel:
+    """`style` names a rule of the style sheet."""
+    made = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+    made.setObjectName(style)
+    return made
+
+
+def line_up(
+    layout: QBoxLayout, *items: QWidget | QBoxLayout | None, margins: tuple[int, int, int, int] = (0, 0, 0, 0), gap: int = 0
+) -> QBoxLayout:
+    """Fill a layout. None stands for stretching space."""
+    layout.setContentsMargins(*margins)
+    layout.setSpacing(gap)
+    for item in items:
+        if item is None:
+            layout.addStretch()
+        elif isinstance(item, QWidget):
+            layout.addWidget(item)
+        else:
+            layout.addLayout(item)
+    return layout
+
+
+def centred(widget: QWidget, width: int, margins: tuple[int, int, int, int]) -> QBoxLayout:
+    """A column that is as wide as it can be, up to `width`."""
+    widget.setMaximumWidth(width)
+    layout = line_up(QHBoxLayout(), None, widget, None, margins=margins)
+    layout.setStretchFactor(widget, 1)
+    return layout
+
+
+class Notice(QFrame):
+    """A message above the composer that stays until it is closed, and never takes the focus."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setObjectName("notice")
+        self.text = label()
+        self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        close = Button(icon="close", name=tr("Dismiss"))
+        close.clicked.connect(self.hide)
+        line_up(QHBoxLayout(self), self.text, close, margins=(14, 6, 6, 6), gap=8)
+        self.hide()
+
+    def say(self, text: str) -> None:
+        self.text.setText(text)
+        self.show()

@@ -1,0 +1,20 @@
+"""The bar above a chat: its title, and the buttons for the sidebar, Find and the menu."""
+
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QSizePolicy
+
+from chatdesk.ui.controls import Button, label, line_up
+from chatdesk.ui.words import tr
+
+
+class Header(QFrame):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setObjectName("header")
+        self.setFixedHeight(48)
+        self.sidebar = Button(icon="sidebar", name=tr("Show or hide the sidebar"))
+        self.title = label(style="title", wrap=False)
+        self.title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.search = Button(icon="search", name=tr("Find in this chat"))
+        self.more = Button(icon="more", name=tr("Menu"))
+        row = line_up(QHBoxLayout(self), self.sidebar, self.title, self.search, self.more, margins=(9, 0, 9, 0), gap=6)
+        row.setStretchFactor(self.title, 1)

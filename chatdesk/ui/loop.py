@@ -1,0 +1,49 @@
+"""The asyncio loop inside Qt's, and the one way to start a task on it."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Any
+
+from PySide6.QtWidgets import QApplication
+
+from chatdesk.model import UserError
+
+Report = Callable[[str], None]
+
+
+def make_loop(app: QApplication, *, already_running: bool = False) -> asyncio.AbstractEventLoop:
+    import qasync  # after PySide6, which is how it picks its Qt
+
+    loop: asyncio.AbstractEventLoop = qasync.QEventLoop(app, already_running=already_running)
+    loop.set_default_executor(ThreadPoolExecutor())  # qasync's own starts ten threads at once
+    asyncio.set_event_loop(loop)
+    return loop
+
+
+class Tasks:
+    """Holds tasks while they run, and reports what goes wrong in them."""
+
+    def __init__(self, report: Report) -> None:
+        self._report = report
+        self._running: set[asyncio.Future[Any]] = set()
+
+    def start(self, work: Awaitable[Any], report: Report | None = None) -> asyncio.Future[Any]:
+        task = asyncio.ensure_future(work)
+        self._running.add(task)
+        task.add_done_callback(partial(self._finished, report or self._report))
+        return task
+
+    async def aclose(self) -> None:
+        for task in self._running:
+            task.cancel()
+        await asyncio.gather(*self._running, return_exceptions=True)
+
+    def _finished(self, report: Report, task: asyncio.Future[Any]) -> None:
+        self._running.discard(task)
+        try:
+            if not task.cancelled():
+                task.result()
+        except UserError as error:
+            report(str(error))

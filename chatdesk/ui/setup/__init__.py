@@ -1,0 +1,1 @@
+"""The three ways to a model: a local server, a provider, or the built-in one."""

@@ -1,0 +1,97 @@
+"""Downloads a built-in model, or takes one that is on disk."""
+
+import asyncio
+import os
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFileDialog, QHBoxLayout, QLineEdit, QProgressBar, QVBoxLayout
+
+from chatdesk.model import Target
+from chatdesk.providers.builtin.models import Library, Offer, check_path, engine_available, offers
+from chatdesk.providers.catalogue import BUILTIN
+from chatdesk.ui.controls import Button, Tone, label, line_up
+from chatdesk.ui.loop import Tasks
+from chatdesk.ui.setup.card import Card
+from chatdesk.ui.words import size_text, tr
+
+_STEPS = 1000
+
+
+class BuiltinCard(Card):
+    def __init__(self, library: Library, tasks: Tasks) -> None:
+        super().__init__(tr("The built-in model: no key, and nothing leaves this computer"), tasks)
+        self._library = library
+        self._downloading: Offer | None = None
+        self._paused: set[Offer] = set()
+        self.buttons: dict[Offer, Button] = {}
+        if not engine_available():
+            self.say(tr("The built-in model does not run on this kind of computer."))
+            return
+        for offer in offers():
+            button = self.buttons[offer] = Button(tone=Tone.OUTLINED if self.buttons else Tone.ACCENT)
+            button.clicked.connect(lambda _=False, offer=offer: self._press(offer))
+            about = line_up(QVBoxLayout(), label(offer.title), label(offer.note, "dim"))
+            self.body.addLayout(line_up(QHBoxLayout(), about, button, gap=12))
+        self.progress = QProgressBar(maximum=_STEPS, textVisible=False)
+        self.progress.setAccessibleName(tr("Download"))
+        self.mirror = QLineEdit(os.environ.get("HF_ENDPOINT", ""))
+        self.mirror.setPlaceholderText(tr("Mirror, if Hugging Face is blocked"))
+        self.mirror.setAccessibleName(tr("Mirror of Hugging Face"))
+        folder, file = (Button(text, tone=Tone.OUTLINED) for text in (tr("My folder…"), tr("My GGUF file…")))
+        folder.clicked.connect(lambda: self._browse(QFileDialog.FileMode.Directory))
+        file.clicked.connect(lambda: self._browse(QFileDialog.FileMode.ExistingFile))
+        self.body.addLayout(line_up(QHBoxLayout(), self.mirror, folder, file, margins=(0, 4, 0, 0), gap=8))
+        self.body.addWidget(self.progress)
+        self._show_state()
+
+    def _press(self, offer: Offer) -> None:
+        if offer == self._downloading:
+            self.cancel()
+            self.say(tr("Paused. What has arrived is kept."))
+        else:
+            self.run(self._get(offer))
+
+    async def _get(self, offer: Offer) -> None:
+        self._downloading = offer
+        self.progress.setValue(0)
+        self.say(tr("Connecting…"))
+        self._show_state()
+        try:
+            await self._library.download(offer.id, self._show_progress, self.mirror.text().strip())
+        finally:
+            if self._downloading == offer:
+                self._downloading = None
+            self._show_state()
+        self.say("")
+        self.chosen.emit(Target(BUILTIN, "", offer.id))
+
+    def _show_progress(self, done: int, total: int) -> None:
+        if self._downloading:
+            self._paused.add(self._downloading)
+        self.progress.setValue(_STEPS * done // max(total, 1))
+        self.say(tr("{} of {}").format(size_text(done), size_text(total)))
+
+    def _show_state(self) -> None:
+        self.progress.setVisible(self._downloading is not None)
+        for offer, button in self.buttons.items():
+            if offer == self._downloading:
+                button.set_caption(tr("Cancel"))
+            elif self._library.locate(offer.id):
+                button.set_caption(tr("Use"))
+            else:
+                resume = offer in self._paused
+                button.set_caption(tr("Resume") if resume else tr("Download {}").format(size_text(offer.size)))
+
+    def _browse(self, mode: QFileDialog.FileMode) -> None:
+        dialog = QFileDialog(self, tr("Choose a model"), fileMode=mode)
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        if mode is QFileDialog.FileMode.ExistingFile:
+            dialog.setNameFilters([tr("GGUF models (*.gguf)"), tr("All files (*)")])
+        dialog.fileSelected.connect(lambda name: self.run(self._take(Path(name))))
+        dialog.open()
+
+    async def _take(self, path: Path) -> None:
+        await asyncio.to_thread(check_path, path)
+        self.say("")
+        self.chosen.emit(Target(BUILTIN, "", str(path)))

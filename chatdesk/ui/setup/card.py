@@ -1,0 +1,52 @@
+"""The frame that each way to a model stands in."""
+
+import asyncio
+from collections.abc import Awaitable
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QComboBox, QFrame, QListView, QVBoxLayout
+
+from chatdesk.ui.controls import label, line_up
+from chatdesk.ui.loop import Tasks
+
+
+class Card(QFrame):
+    chosen = Signal(object)  # a Target
+
+    def __init__(self, title: str, tasks: Tasks) -> None:
+        super().__init__()
+        self._tasks = tasks
+        self._work: asyncio.Future[None] | None = None
+        self.setObjectName("card")
+        self.body = line_up(QVBoxLayout(), gap=8)
+        self.status, self.problem = label(style="dim"), label(style="problem")
+        self.problem.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        parts = (label(title, "cardTitle"), self.body, self.status, self.problem)
+        line_up(QVBoxLayout(self), *parts, margins=(18, 14, 18, 16), gap=8)
+        self.say("")
+
+    def say(self, text: str, *, problem: bool = False) -> None:
+        for line, shown in ((self.status, not problem), (self.problem, problem)):
+            line.setText(text if shown else "")
+            line.setVisible(shown and bool(text))
+
+    def run(self, work: Awaitable[None]) -> None:
+        """A card does one thing at a time, and shows its own problems."""
+        self.cancel()
+        self._work = self._tasks.start(work, report=lambda text: self.say(text, problem=True))
+
+    def cancel(self) -> None:
+        if self._work:
+            self._work.cancel()
+            self._work = None
+
+
+def choice(name: str, *, editable: bool = False) -> QComboBox:
+    made = QComboBox(editable=editable, insertPolicy=QComboBox.InsertPolicy.NoInsert, maxVisibleItems=15)
+    made.setAccessibleName(name)
+    made.setView(QListView(uniformItemSizes=True))
+    made.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    if completer := made.completer():
+        completer.setCompletionMode(completer.CompletionMode.PopupCompletion)  # inline would change a typed id
+        completer.setFilterMode(Qt.MatchFlag.MatchContains)
+    return made

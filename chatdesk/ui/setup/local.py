@@ -1,0 +1,41 @@
+"""Offers the models of servers that are already running on this computer."""
+
+from PySide6.QtWidgets import QHBoxLayout
+
+from chatdesk.chat.directory import Directory
+from chatdesk.model import Target
+from chatdesk.ui.controls import Button, Tone, line_up
+from chatdesk.ui.loop import Tasks
+from chatdesk.ui.setup.card import Card, choice
+from chatdesk.ui.words import model_name, tr
+
+
+class LocalCard(Card):
+    def __init__(self, directory: Directory, tasks: Tasks) -> None:
+        super().__init__(tr("A server on this computer"), tasks)
+        self._directory = directory
+        self._found: list[Target] = []
+        self.models = choice(tr("Local model"))
+        self.again = Button(tr("Look again"), tone=Tone.OUTLINED)
+        self.use = Button(tr("Use"), tone=Tone.ACCENT)
+        row = line_up(QHBoxLayout(), self.models, self.again, self.use, None, gap=8)
+        row.setStretchFactor(self.models, 1)
+        self.body.addLayout(row)
+        self.again.clicked.connect(self.look)
+        self.use.clicked.connect(lambda: self.chosen.emit(self._found[self.models.currentIndex()]))
+        self._offer([])
+
+    def look(self) -> None:
+        self.run(self._look())
+
+    async def _look(self) -> None:
+        self.say(tr("Looking for Ollama, LM Studio and llama.cpp…"))
+        self._offer(await self._directory.find_local())
+        self.say("" if self._found else tr("No Ollama, LM Studio or llama.cpp with a model is running."))
+
+    def _offer(self, found: list[Target]) -> None:
+        self._found = found
+        self.models.clear()
+        self.models.addItems([f"{model_name(t.model)}  ·  {self._directory.title_of(t)}" for t in found])
+        self.models.setVisible(bool(found))
+        self.use.setVisible(bool(found))

@@ -1,0 +1,117 @@
+"""The light and dark colours and the fonts, and how they reach Qt's own widgets."""
+
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from string import Template
+
+from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtGui import QColor, QFont, QFontDatabase, QPalette
+from PySide6.QtWidgets import QApplication
+
+RESOURCES = Path(__file__).parents[1] / "resources"
+COLUMN_WIDTH = 840
+TEXT_SIZE = 14
+
+# Named, because the system's own fallback for Han characters depends on the locale.
+CHINESE = {"darwin": "PingFang SC", "win32": "Microsoft YaHei UI"}.get(sys.platform, "Noto Sans CJK SC")
+JAPANESE = {"darwin": "Hiragino Sans", "win32": "Yu Gothic UI"}.get(sys.platform, "Noto Sans CJK JP")
+
+
+@dataclass(frozen=True, eq=False)
+class Colours:
+    page: QColor
+    sidebar: QColor
+    popup: QColor
+    line: QColor
+    thumb: QColor
+    text: QColor
+    dim: QColor
+    reply: QColor
+    user: QColor
+    accent: QColor
+    selected: QColor
+    code: QColor
+    chip: QColor
+    danger: QColor
+    selection: QColor
+    found: QColor
+    found_current: QColor
+    keyword: QColor
+    function: QColor
+    string: QColor
+    number: QColor
+
+
+_TABLE = {
+    "page": ("#ffffff", "#18181c"),
+    "sidebar": ("#f6f6f8", "#131316"),
+    "popup": ("#ffffff", "#232329"),
+    "line": ("#e4e4e9", "#2d2d35"),
+    "thumb": ("#cfcfd8", "#41414c"),
+    "text": ("#1c1c22", "#e9e9ee"),
+    "dim": ("#666673", "#9a9aa8"),
+    "reply": ("#f4f4f6", "#232329"),
+    "user": ("#e6e9fc", "#30355f"),
+    "accent": ("#4f5bd5", "#8b95f6"),
+    "selected": ("#e8e8ee", "#26262d"),
+    "code": ("#ffffff", "#17171b"),
+    "chip": ("#121c1c50", "#1ce9e9ff"),
+    "danger": ("#b8302a", "#f28b82"),
+    "selection": ("#bcc3f7", "#4a52a0"),
+    "found": ("#fbe9a0", "#5c4d14"),
+    "found_current": ("#ffbe5c", "#96560a"),
+    "keyword": ("#8536d6", "#c79bf5"),
+    "function": ("#1f5fc4", "#7fb2f5"),
+    "string": ("#187a36", "#7fd18f"),
+    "number": ("#a85400", "#f0b072"),
+}
+LIGHT, DARK = (Colours(**{name: QColor(pair[n]) for name, pair in _TABLE.items()}) for n in (0, 1))
+
+
+def colours() -> Colours:
+    return DARK if QApplication.palette().window().color() == DARK.page else LIGHT
+
+
+def font(size: float = TEXT_SIZE, *, mono: bool = False, han: str = CHINESE) -> QFont:
+    kind = QFontDatabase.SystemFont.FixedFont if mono else QFontDatabase.SystemFont.GeneralFont
+    made = QFontDatabase.systemFont(kind)
+    made.setFamilies([made.family(), han])
+    made.setPixelSize(round(size))
+    return made
+
+
+class Theme(QObject):
+    """Follows the system, unless `choice` is "light" or "dark"."""
+
+    changed = Signal()
+
+    def __init__(self, app: QApplication, choice: str) -> None:
+        super().__init__()
+        self._app = app
+        app.setFont(font())
+        app.styleHints().colorSchemeChanged.connect(self._apply)
+        self.choose(choice)
+
+    def choose(self, choice: str) -> None:
+        self.choice = choice
+        self._apply()
+
+    def _apply(self) -> None:
+        system_is_dark = self._app.styleHints().colorScheme() == Qt.ColorScheme.Dark
+        chosen = DARK if self.choice == "dark" or (self.choice != "light" and system_is_dark) else LIGHT
+        role, palette = QPalette.ColorRole, QPalette(chosen.reply, chosen.page)
+        for roles, colour in (
+            ((role.WindowText, role.Text, role.ButtonText, role.HighlightedText), chosen.text),
+            ((role.Base,), chosen.page),
+            ((role.PlaceholderText,), chosen.dim),
+            ((role.Highlight,), chosen.selection),
+            ((role.Accent, role.Link), chosen.accent),
+        ):
+            for each in roles:
+                palette.setColor(each, colour)
+        self._app.setPalette(palette)
+        names = {name: colour.name() for name, colour in vars(chosen).items()}
+        sheet = Template((RESOURCES / "style.qss").read_text(encoding="utf-8"))
+        self._app.setStyleSheet(sheet.substitute(names, resources=RESOURCES.as_posix()))
+        self.changed.emit()

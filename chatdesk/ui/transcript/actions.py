@@ -1,0 +1,166 @@
+"""What can be done with what is in the transcript, from its controls and its context menu."""
+
+import asyncio
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import QObject, QPoint, Qt, QTimer, Signal
+from PySide6.QtGui import QClipboard, QGuiApplication
+from PySide6.QtWidgets import QFileDialog, QMenu
+
+from chatdesk.markup import Code, copy_table, excerpt
+from chatdesk.markup.highlight import file_suffix
+from chatdesk.model import Message, Role, UserError
+from chatdesk.ui.loop import Tasks
+from chatdesk.ui.transcript import clipboard
+from chatdesk.ui.transcript.bubble import Bubble
+from chatdesk.ui.transcript.layout import Placed
+from chatdesk.ui.transcript.pointer import Spot
+from chatdesk.ui.transcript.row import Action, Control
+from chatdesk.ui.transcript.view import Transcript
+from chatdesk.ui.words import tr
+
+_TICK_MS = 1500
+
+
+class Actions(QObject):
+    quoted = Signal(str)
+    regenerate = Signal(int)  # the depth
+    choose_version = Signal(int, int)  # the depth and the version
+    set_up = Signal()
+
+    def __init__(self, view: Transcript, tasks: Tasks) -> None:
+        super().__init__(view)
+        self._view, self._tasks = view, tasks
+        self._untick = QTimer(self, singleShot=True, interval=_TICK_MS)
+        self._untick.timeout.connect(lambda: self._tick(None))
+
+    def press(self, placed: Placed, control: Control) -> None:
+        bubble, piece = placed.bubble, placed.row.piece
+        match control.action:
+            case Action.COPY_MESSAGE:
+                clipboard.put(bubble.snapshot().text)
+                self._tick(control)
+            case Action.COPY_CODE if piece and piece.code:
+                clipboard.put(_text_of(piece.code))
+                self._tick(control)
+            case Action.SAVE_CODE if piece and piece.code:
+                self._save(piece.code)
+            case Action.FOLD:
+                self._view.stack.hold(placed)
+                self.fold(bubble, placed.slot.place)
+            case Action.RETRY:
+                self.regenerate.emit(bubble.message.depth)
+            case Action.SET_UP:
+                self.set_up.emit()
+            case Action.PREVIOUS_VERSION | Action.NEXT_VERSION:
+                self.step_version(bubble.message, 1 if control.action is Action.NEXT_VERSION else -1)
+
+    def fold(self, bubble: Bubble, place: int) -> None:
+        bubble.set_open(place, not bubble.is_open(place))
+        self._view.refresh()
+
+    def step_version(self, message: Message, by: int) -> None:
+        if 1 <= message.version + by <= message.versions:
+            self.choose_version.emit(message.depth, message.version + by)
+
+    def copy_selection(self, mode: QClipboard.Mode = QClipboard.Mode.Clipboard) -> None:
+        self._with_selection(lambda text, html: clipboard.put(text, html, mode))
+
+    def offer_selection(self) -> None:
+        """For pasting with the middle button, where the system has that."""
+        if QGuiApplication.clipboard().supportsSelection():
+            self.copy_selection(QClipboard.Mode.Selection)
+
+    def copy_last_reply(self) -> None:
+        if message := self._last_reply():
+            clipboard.put(message.text)
+
+    def copy_last_code(self) -> None:
+        if message := self._last_reply():
+            pieces = clipboard.document_of(message.text, message.role).pieces
+            if code := next((piece.code for piece in reversed(pieces) if piece.code), None):
+                clipboard.put(_text_of(code))
+
+    def show_menu(self, bubble: Bubble, spot: Spot | None, where: QPoint) -> None:
+        menu = QMenu(self._view)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        message, selected = bubble.message, bool(self._view.marks.selection)
+        if selected:
+            menu.addAction(tr("Copy selection"), lambda: self.copy_selection())
+        if spot:
+            self._add_for_spot(menu, spot)
+        menu.addSeparator()
+        menu.addAction(tr("Copy message"), lambda: clipboard.put(bubble.snapshot().text))
+        menu.addAction(tr("Copy as plain text"), lambda: self._tasks.start(_copy_plain(bubble.snapshot())))
+        if failure := message.failure:
+            menu.addAction(tr("Copy error"), lambda: clipboard.put(failure.message))
+        menu.addAction(tr("Quote in reply"), lambda: self._quote(bubble))
+        if message.role is Role.ASSISTANT:
+            menu.addSeparator()
+            title = tr("Retry") if message.failure else tr("Regenerate")
+            menu.addAction(title, lambda: self.regenerate.emit(message.depth))
+        menu.popup(where)
+        if not spot:
+            menu.setActiveAction(next(action for action in menu.actions() if not action.isSeparator()))
+
+    def _add_for_spot(self, menu: QMenu, spot: Spot) -> None:
+        piece = spot.placed.row.piece
+        if spot.link:
+            menu.addAction(tr("Copy link"), lambda: clipboard.put(spot.link))
+        if piece and (code := piece.code):
+            menu.addAction(tr("Copy code"), lambda: clipboard.put(_text_of(code)))
+            menu.addAction(tr("Save code as…"), lambda: self._save(code))
+        if piece and (table := piece.table):
+            document = spot.placed.bubble.sections[spot.placed.slot.place].document
+            menu.addAction(tr("Copy table"), lambda: clipboard.put(*copy_table(document, table)))
+
+    def _quote(self, bubble: Bubble) -> None:
+        if self._view.marks.selection:
+            self._with_selection(lambda text, _: self.quoted.emit(text))
+        else:
+            self.quoted.emit(bubble.snapshot().text)
+
+    def _with_selection(self, use: Callable[[str, str], None]) -> None:
+        branch, selection = self._view.branch, self._view.marks.selection
+
+        async def read() -> None:
+            if selection and (found := await clipboard.between(branch, *selection))[0]:
+                use(*found)
+
+        self._tasks.start(read())
+
+    def _last_reply(self) -> Message | None:
+        branch = self._view.branch
+        found = (branch.bubble(depth).snapshot() for depth in reversed(range(branch.count)))
+        return next((message for message in found if message.role is Role.ASSISTANT and message.text), None)
+
+    def _save(self, code: Code) -> None:
+        dialog = QFileDialog(self._view, tr("Save code"), acceptMode=QFileDialog.AcceptMode.AcceptSave)
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog.selectFile(f"code{file_suffix(code.language)}")
+        dialog.fileSelected.connect(lambda name: self._tasks.start(_write(Path(name), _text_of(code) + "\n")))
+        dialog.open()
+
+    def _tick(self, control: Control | None) -> None:
+        self._view.done = control
+        self._view.refresh()
+        if control:
+            self._untick.start()
+
+
+def _text_of(code: Code) -> str:
+    """With no newline at the end, which would run a command as it is pasted."""
+    return "".join(code.stretches).removesuffix("\n")
+
+
+async def _copy_plain(message: Message) -> None:
+    text, _ = await asyncio.to_thread(lambda: excerpt(clipboard.document_of(message.text, message.role)))
+    clipboard.put(text)
+
+
+async def _write(path: Path, text: str) -> None:
+    try:
+        await asyncio.to_thread(path.write_bytes, text.encode())
+    except OSError as error:
+        raise UserError(tr("Could not save {}: {}").format(path, error.strerror)) from error

@@ -1,0 +1,157 @@
+"""One message as a sequence of slots, each of which becomes a row when it comes into sight."""
+
+import time
+from bisect import bisect_right
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from chatdesk.chat.reply import Cursor, Reply
+from chatdesk.markup import Document
+from chatdesk.markup.pieces import Table
+from chatdesk.model import Message, Outcome, Part, Position, Role, Text, ToolCall, estimate_lines
+
+# A slot's `place` is that of a part, or one of these.
+HEAD, NOTE, FOOT = -1, 2**30, 2**30 + 1
+FOLD = -1  # the `piece` of the line that opens and closes a part
+
+_FEED = 8192  # characters at a time
+_FEED_SECONDS = 0.008
+_FIXED_ROW = 40  # a row with no text weighs on the scroll bar like so many characters
+_ARGUMENTS_FENCE = "~" * 20 + "json\n"
+
+
+class Slot(NamedTuple):
+    place: int
+    piece: int = 0  # its index in the part's document
+
+
+class Section:
+    """A part, scanned into pieces only once it is looked at, and then a little at a time."""
+
+    def __init__(self, part: Part, role: Role) -> None:
+        self.part = part  # of a live reply: its latest gain, which has the current details
+        self.document = Document(typed=role is Role.USER)
+        self.folds = not isinstance(part, Text)
+        self.size = 0
+        self._backlog = _ARGUMENTS_FENCE if isinstance(part, ToolCall) else ""
+        self._fed = 0
+        self._finished = False
+        self.extend(part)
+
+    def extend(self, gain: Part) -> None:
+        text = gain.arguments if isinstance(gain, ToolCall) else gain.text
+        self.part, self._backlog, self._fed = gain, self._backlog[self._fed :] + text, 0
+        self.size += len(text)
+
+    def scan(self, *, whole: bool) -> bool:
+        """Do a few milliseconds of work, and say whether that was all. `whole` text will not grow."""
+        deadline = time.perf_counter() + _FEED_SECONDS
+        while self._fed < len(self._backlog):
+            if time.perf_counter() > deadline:
+                return False
+            self.document.feed(self._backlog[self._fed : self._fed + _FEED])
+            self._fed += _FEED
+        if whole and not self._finished:
+            self._finished = True
+            self.document.finish()
+        return True
+
+
+class Bubble:
+    def __init__(self, message: Message, reply: Reply | None, unfolded: set[tuple[int, int]]) -> None:
+        self.message, self.reply = message, reply
+        self.is_user = message.role is Role.USER
+        self.sections = [] if reply else [Section(part, message.role) for part in message.parts]
+        self.lines = float(estimate_lines("" if reply else message.text))
+        self.ready = False  # it has been scanned to the end, so its slots can be shown
+        self.behind = True  # there is more to scan
+        self.sideways: dict[Table | Position, int] = {}  # how far each wide block is scrolled
+        self._unfolded, self._cursor = unfolded, Cursor()
+        self._runs: list[tuple[int, int]] = []  # each place in order, with the index of its first slot
+        self._starts = [0]
+        self.take_news()
+
+    def snapshot(self) -> Message:
+        return self.reply.message() if self.reply else self.message
+
+    def take_news(self) -> None:
+        if not self.reply:
+            return
+        for place, gain in self.reply.read(self._cursor):
+            if place < len(self.sections):
+                self.sections[place].extend(gain)
+            else:
+                self.sections.append(Section(gain, self.message.role))
+            if isinstance(gain, Text):
+                self.lines += gain.text.count("\n") + len(gain.text) / 120
+        if self.reply.finished:
+            self.message, self.reply = self.reply.message(), None
+        self.behind = True
+
+    def is_open(self, place: int) -> bool:
+        return not self.sections[place].folds or (self.message.id, place) in self._unfolded
+
+    def set_open(self, place: int, is_open: bool) -> None:
+        (self._unfolded.add if is_open else self._unfolded.discard)((self.message.id, place))
+        self.behind = True
+
+    def scan(self) -> None:
+        opened = (section for place, section in enumerate(self.sections) if self.is_open(place))
+        self.behind = not all(section.scan(whole=not self.reply) for section in opened)
+        self.ready = self.ready or not self.behind
+        self._runs, self._starts = [], [0]
+        for place, first, count in self._count_slots():
+            if count:
+                self._runs.append((place, first))
+                self._starts.append(self._starts[-1] + count)
+
+    @property
+    def count(self) -> int:
+        """Of slots."""
+        return self._starts[-1]
+
+    def slot(self, number: int) -> Slot:
+        run = bisect_right(self._starts, number) - 1
+        place, first = self._runs[run]
+        return Slot(place, first + number - self._starts[run])
+
+    def position(self, slot: Slot) -> Position:
+        if slot.place in (HEAD, NOTE, FOOT) or slot.piece == FOLD:
+            return Position(self.message.depth, slot.place, slot.piece)
+        piece = self.sections[slot.place].document.pieces[slot.piece]
+        return Position(self.message.depth, slot.place, piece.start)
+
+    def number_of(self, position: Position) -> int:
+        """The slot that holds a position, or else the nearest before it."""
+        numbers = range(self.count)
+        return max(0, bisect_right(numbers, position, key=lambda n: self.position(self.slot(n))) - 1)
+
+    def share_above(self, number: int) -> float:
+        """How much of the message lies before a slot, from 0 to 1."""
+        if number >= self.count:
+            return 1.0
+        slot, above, total = self.slot(number), 0, 0
+        for place, _ in self._runs:
+            if place == slot.place:
+                above = total + self._before(slot)
+            total += _FIXED_ROW + (self.sections[place].size if self._has_pieces(place) else 0)
+        return min(above / total, 1.0)
+
+    def _before(self, slot: Slot) -> int:
+        if not self._has_pieces(slot.place) or slot.piece == FOLD:
+            return 0
+        return self.position(slot).piece + _FIXED_ROW * self.sections[slot.place].folds
+
+    def _has_pieces(self, place: int) -> bool:
+        return 0 <= place < len(self.sections) and self.is_open(place)
+
+    def _count_slots(self) -> Iterator[tuple[int, int, int]]:
+        yield HEAD, 0, 1
+        shown = 0
+        for place, section in enumerate(self.sections) if self.ready else ():
+            count = section.folds + (len(section.document.pieces) if self.is_open(place) else 0)
+            shown += count
+            yield place, FOLD if section.folds else 0, count
+        ended_early = not self.reply and self.message.outcome not in (None, Outcome.COMPLETE)
+        yield NOTE, 0, not shown or ended_early
+        yield FOOT, 0, 1

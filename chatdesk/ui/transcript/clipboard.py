@@ -1,0 +1,49 @@
+"""Puts parts of a chat on the clipboard."""
+
+import asyncio
+from collections.abc import Iterable, Iterator
+
+from PySide6.QtCore import QMimeData
+from PySide6.QtGui import QClipboard, QGuiApplication
+
+from chatdesk.markup import Document, excerpt
+from chatdesk.model import Message, Position, Reasoning, Role, Text
+from chatdesk.ui.transcript.branch import Branch
+
+
+def put(text: str, html: str = "", mode: QClipboard.Mode = QClipboard.Mode.Clipboard) -> None:
+    data = QMimeData()
+    data.setText(text)
+    if html:
+        data.setHtml(f'<meta charset="utf-8">{html}')
+    QGuiApplication.clipboard().setMimeData(data, mode)
+
+
+def document_of(text: str, role: Role) -> Document:
+    document = Document(typed=role is Role.USER)
+    document.feed(text)
+    document.finish()
+    return document
+
+
+async def between(branch: Branch, start: Position, end: Position) -> tuple[str, str]:
+    """A range as plain text and as HTML. Most of it may never have been laid out, so a thread reads it."""
+    messages, unfolded = await branch.read(start.depth, end.depth + 1), set(branch.unfolded)
+    excerpts = await asyncio.to_thread(lambda: list(_excerpts(messages, unfolded, start, end)))
+    return "\n\n".join(text for text, _ in excerpts if text), "".join(html for _, html in excerpts)
+
+
+def _excerpts(
+    messages: Iterable[Message], unfolded: set[tuple[int, int]], start: Position, end: Position
+) -> Iterator[tuple[str, str]]:
+    first, last = (start.depth, start.part), (end.depth, end.part)
+    for message in messages:
+        for place, part in enumerate(message.parts):
+            here = (message.depth, place)
+            is_shown = isinstance(part, Text) or (message.id, place) in unfolded
+            if isinstance(part, Text | Reasoning) and is_shown and first <= here <= last:
+                yield excerpt(
+                    document_of(part.text, message.role),
+                    (start.piece, start.offset) if here == first else None,
+                    (end.piece, end.offset) if here == last else None,
+                )

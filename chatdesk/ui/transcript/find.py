@@ -1,0 +1,140 @@
+"""Finds text in the whole chat, laid out or not, in slices of time that leave the window responsive."""
+
+import asyncio
+import time
+from bisect import bisect_left
+from collections.abc import Iterator
+
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtWidgets import QApplication, QFrame, QHBoxLayout, QLineEdit
+
+from chatdesk.markup import find, may_contain
+from chatdesk.model import Bookmark, Message, Position, ToolCall
+from chatdesk.ui.controls import Button, label, line_up
+from chatdesk.ui.loop import Tasks
+from chatdesk.ui.transcript.bubble import Section
+from chatdesk.ui.transcript.marks import Hit
+from chatdesk.ui.transcript.view import Transcript
+from chatdesk.ui.words import tr
+
+MOST_HITS = 20_000
+_PAGE = 500
+_SLICE_SECONDS = 0.008
+_GROWN_MS = 1000
+
+
+class FindBar(QFrame):
+    closed = Signal()
+
+    def __init__(self, view: Transcript, tasks: Tasks) -> None:
+        super().__init__()
+        self._view, self._tasks = view, tasks
+        self._search: asyncio.Future[None] | None = None
+        self._grown = QTimer(self, singleShot=True, interval=_GROWN_MS)
+        self._grown.timeout.connect(self._search_grown)
+        self.setObjectName("find")
+        self.query = QLineEdit(placeholderText=tr("Find in this chat"), maxLength=500)
+        self.query.setAccessibleName(tr("Find in this chat"))
+        self.count = label(style="dim", wrap=False)
+        self.count.setMinimumWidth(90)
+        self.count.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        previous, following = Button(icon="up", name=tr("Previous")), Button(icon="down", name=tr("Next"))
+        close = Button(icon="close", name=tr("Close"))
+        line_up(QHBoxLayout(self), self.query, self.count, previous, following, close, margins=(14, 6, 9, 7), gap=4)
+        self.query.textChanged.connect(lambda: self.search(reveal=True))
+        self.query.returnPressed.connect(self._enter)
+        previous.clicked.connect(lambda: self.step(-1))
+        following.clicked.connect(lambda: self.step(1))
+        close.clicked.connect(self.dismiss)
+        self.hide()
+
+    def open(self) -> None:
+        self.show()
+        self.query.setFocus()
+        self.query.selectAll()
+        self.search(reveal=False)
+
+    def dismiss(self) -> None:
+        self.closed.emit()
+        self.hide()
+        self.search(reveal=False)
+
+    def grew(self) -> None:
+        if self._search and not self._grown.isActive():
+            self._grown.start()
+
+    def search(self, *, reveal: bool, start: int = 0) -> None:
+        """Look again, from the message at depth `start` on."""
+        if self._search:
+            self._search.cancel()
+        query = "" if self.isHidden() else self.query.text()
+        self._search = self._tasks.start(self._run(query, start, reveal)) if query else None
+        if not query:
+            self._show([], None)
+
+    def step(self, by: int) -> None:
+        marks = self._view.marks
+        if marks.hits and marks.current_hit:
+            self._show(marks.hits, marks.hits[(bisect_left(marks.hits, marks.current_hit) + by) % len(marks.hits)])
+            self._reveal()
+
+    def _enter(self) -> None:
+        self.step(-1 if QApplication.keyboardModifiers() & Qt.KeyboardModifier.ShiftModifier else 1)
+
+    def _search_grown(self) -> None:
+        if self._search and self._search.done():
+            self.search(reveal=False, start=max(0, self._view.branch.count - 1))
+
+    async def _run(self, query: str, start: int, reveal: bool) -> None:
+        view, rest_at = self._view, 0.0
+        hits = view.marks.hits[: bisect_left(view.marks.hits, (Position(start),))]
+        for first in range(start, view.branch.count, _PAGE):
+            if len(hits) >= MOST_HITS:
+                break
+            for found in _hits_in(await view.branch.read(first, first + _PAGE), query):
+                hits += found
+                if len(hits) >= MOST_HITS:
+                    break
+                if time.perf_counter() > rest_at:
+                    await asyncio.sleep(0.001)
+                    rest_at = time.perf_counter() + _SLICE_SECONDS
+        del hits[MOST_HITS:]
+        here = view.marks.current_hit or (view.stack.at(0).position if view.stack.placed else Position(0), 0)
+        self._show(hits, hits[min(bisect_left(hits, (here[0],)), len(hits) - 1)] if hits else None)
+        if reveal:
+            self._reveal()
+
+    def _show(self, hits: list[Hit], current: Hit | None) -> None:
+        self._view.marks.hits, self._view.marks.current_hit = hits, current
+        self._view.refresh()
+        if current:
+            total = f"{len(hits):,}{'+' * (len(hits) == MOST_HITS)}"
+            self.count.setText(tr("{:,} of {}").format(bisect_left(hits, current) + 1, total))
+        else:
+            self.count.setText(tr("No matches") if self.query.text() else "")
+
+    def _reveal(self) -> None:
+        view = self._view
+        if not view.marks.current_hit:
+            return
+        position = view.marks.current_hit[0]
+        view.branch.bubble(position.depth).set_open(position.part, True)
+        view.refresh()
+        if not view.stack.shows(position):
+            view.go_to(Bookmark(position, view.stack.height // 3))
+        if (placed := view.stack.row_of(position)) and placed.row.overflow:
+            view.scroll_sideways(placed, placed.row.left_of(position.offset))
+
+
+def _hits_in(messages: list[Message], query: str) -> Iterator[list[Hit]]:
+    """Yields often, with or without hits."""
+    for message in messages:
+        yield []
+        for place, part in enumerate(message.parts):
+            if isinstance(part, ToolCall) or not may_contain(part.text, query):
+                continue
+            section = Section(part, message.role)
+            while not section.scan(whole=True):
+                yield []
+            for found in find(section.document, query):
+                yield [(Position(message.depth, place, piece, start), end) for piece, start, end in found]

@@ -1,0 +1,138 @@
+"""A row: one slot of a bubble, laid out. It never changes, so an unchanged row needs no repainting."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import NamedTuple
+
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter
+
+from chatdesk.markup.pieces import Piece, Table
+from chatdesk.model import Position
+from chatdesk.ui.icons import fill_rounded, paint_icon
+from chatdesk.ui.transcript.formulas import Source
+from chatdesk.ui.transcript.look import Look
+from chatdesk.ui.transcript.text import TextBox
+
+Mark = tuple[int, int, QColor]  # a range of shown text, and the colour behind it
+Drawing = Callable[[QPainter], None]
+
+
+class Action(Enum):
+    COPY_MESSAGE = auto()
+    COPY_CODE = auto()
+    SAVE_CODE = auto()
+    FOLD = auto()
+    RETRY = auto()
+    SET_UP = auto()
+    PREVIOUS_VERSION = auto()
+    NEXT_VERSION = auto()
+
+
+@dataclass(eq=False, slots=True)
+class Control:
+    """A button that is only painted."""
+
+    action: Action
+    rect: QRectF
+    icon: str = ""
+    text: str = ""
+    tip: str = ""
+    outlined: bool = False
+
+    def paint(self, painter: QPainter, look: Look, *, hovered: bool, done: bool) -> None:
+        c, rect = look.colours, self.rect
+        radius, ink = (rect.height() / 2, c.text) if self.outlined else (6, c.text if hovered else c.dim)
+        if self.outlined:
+            painter.setPen(c.thumb)
+            painter.setBrush(c.code)
+            painter.drawRoundedRect(rect.adjusted(0.5, 0.5, -0.5, -0.5), radius, radius)
+        if hovered:
+            fill_rounded(painter, rect, radius, c.chip)
+        size, inset = round(15 * look.zoom), 11 if self.outlined else 5
+        if self.icon:
+            x = rect.left() + inset + size / 2 if self.text else rect.center().x()
+            icon, colour = ("check", c.string) if done else (self.icon, ink)
+            paint_icon(painter, icon, QPointF(x, rect.center().y()), colour, size)
+        painter.setFont(look.small.font)
+        painter.setPen(ink)
+        words = rect.adjusted(inset + (size + 5) * bool(self.icon), 0, 0, 0)
+        painter.drawText(words, Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine, self.text)
+
+
+def control_width(look: Look, icon: str, text: str, *, outlined: bool = False) -> int:
+    icon_width = (15 * look.zoom + 5) * bool(icon)
+    return round(look.small.metrics.horizontalAdvance(text) + icon_width + (24 if outlined else 12))
+
+
+class Cell(NamedTuple):
+    box: TextBox
+    origin: QPointF
+    offset: int = 0  # of its text in the row's shown text
+
+
+@dataclass(eq=False, slots=True)
+class Row:
+    """Its origin is at the left of the bubble's content."""
+
+    height: int
+    piece: Piece | None = None
+    ink: QColor = field(default_factory=QColor)
+    cells: list[Cell] = field(default_factory=list)
+    controls: list[Control] = field(default_factory=list)
+    under: list[Drawing] = field(default_factory=list)
+    over: list[Drawing] = field(default_factory=list)
+    awaited: list[Source] = field(default_factory=list)
+    clip: QRectF | None = None  # for the cells
+    overflow: int = 0  # how far it can scroll sideways
+    columns: list[tuple[int, int]] = field(default_factory=list)  # the offset and left edge of each
+    scrolls_with: Table | Position | None = None
+    slider: QRectF | None = None  # where its sideways scroll bar is
+
+    def add(self, box: TextBox, x: float, y: float, offset: int = 0) -> None:
+        self.cells.append(Cell(box, QPointF(x, y), offset))
+        self.awaited += box.awaited
+
+    def cell_at(self, point: QPointF) -> Cell:
+        return next((cell for cell in reversed(self.cells) if cell.origin.x() <= point.x()), self.cells[0])
+
+    def offset_at(self, point: QPointF) -> int:
+        if not self.cells:
+            return int(bool(self.piece) and point.y() > self.height / 2)
+        cell = self.cell_at(point)
+        return cell.offset + cell.box.offset_at(point - cell.origin)
+
+    def link_at(self, point: QPointF) -> str:
+        if not self.cells:
+            return ""
+        cell = self.cell_at(point)
+        return cell.box.link_at(point - cell.origin)
+
+    def control_at(self, point: QPointF) -> Control | None:
+        return next((control for control in self.controls if control.rect.contains(point)), None)
+
+    def line_top(self, offset: int) -> int:
+        if len(self.cells) != 1 or not self.piece:
+            return 0
+        return round(self.cells[0].origin.y()) + self.cells[0].box.line_top(offset)
+
+    def left_of(self, offset: int) -> int:
+        """Where the table column that holds an offset begins."""
+        return max((left for start, left in self.columns if start <= offset), default=0)
+
+    def paint(self, painter: QPainter, marks: Sequence[Mark]) -> None:
+        for draw in self.under:
+            draw(painter)
+        if self.clip:
+            painter.save()
+            painter.setClipRect(self.clip, Qt.ClipOperation.IntersectClip)
+            if not self.cells:  # a formula, which is marked as a whole
+                for _, _, colour in marks:
+                    painter.fillRect(self.clip, colour)
+        for box, origin, offset in self.cells:
+            box.paint(painter, origin, self.ink, [(a - offset, b - offset, colour) for a, b, colour in marks])
+        for draw in self.over:
+            draw(painter)
+        if self.clip:
+            painter.restore()

@@ -1,0 +1,74 @@
+"""Drawings that rows are decorated with."""
+
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QLinearGradient, QPainter, QPainterPath
+
+from chatdesk.ui.icons import fill_rounded
+from chatdesk.ui.transcript.look import Face
+from chatdesk.ui.transcript.row import Drawing
+
+_FADE = 28
+
+
+def paint_slab(painter: QPainter, rect: QRectF, radii: tuple[int, int, int, int], fill: QColor) -> None:
+    """A rectangle with its own radius at each corner, clockwise from the top left.
+
+    Only the ends are smoothed, as a plain fill is many times quicker and leaves no seam between rows.
+    """
+    top, bottom = max(radii[:2]), max(radii[2:])
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+    painter.fillRect(rect.adjusted(0, top, 0, -bottom), fill)
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    for edge, inward, left, right in ((rect.top(), 1, *radii[:2]), (rect.bottom(), -1, radii[3], radii[2])):
+        if depth := max(left, right):
+            path = QPainterPath(QPointF(rect.left(), edge + inward * (depth + 1)))
+            path.arcTo(rect.left(), min(edge, edge + inward * 2 * left), 2 * left, 2 * left, 180, -90 * inward)
+            corner = QRectF(rect.right() - 2 * right, min(edge, edge + inward * 2 * right), 2 * right, 2 * right)
+            path.arcTo(corner, 90 * inward, -90 * inward)
+            path.lineTo(rect.right(), edge + inward * (depth + 1))
+            painter.fillPath(path, fill)
+
+
+def card(rect: QRectF, top: int, bottom: int, fill: QColor, line: QColor) -> Drawing:
+    """An outlined slab. An end with no radius is open, and goes on in the next row."""
+
+    def draw(painter: QPainter) -> None:
+        paint_slab(painter, rect, (top, top, bottom, bottom), line)
+        inner, a, b = rect.adjusted(1, bool(top), -1, -bool(bottom)), max(top - 1, 0), max(bottom - 1, 0)
+        paint_slab(painter, inner, (a, a, b, b), fill)
+
+    return draw
+
+
+def bar(rect: QRectF, fill: QColor) -> Drawing:
+    return lambda painter: painter.fillRect(rect, fill)
+
+
+def pill(rect: QRectF, fill: QColor) -> Drawing:
+    return lambda painter: fill_rounded(painter, rect, min(rect.width(), rect.height()) / 2, fill)
+
+
+def dot(centre: QPointF, size: float, fill: QColor) -> Drawing:
+    return pill(QRectF(centre.x() - size / 2, centre.y() - size / 2, size, size), fill)
+
+
+def words(text: str, rect: QRectF, face: Face, ink: QColor, *, right: bool = False) -> Drawing:
+    """One line, shortened to fit."""
+    text = face.metrics.elidedText(text[:300], Qt.TextElideMode.ElideRight, rect.width())
+    side = Qt.AlignmentFlag.AlignRight if right else Qt.AlignmentFlag.AlignLeft
+
+    def draw(painter: QPainter) -> None:
+        painter.setFont(face.font)
+        painter.setPen(ink)
+        painter.drawText(rect, side | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine, text)
+
+    return draw
+
+
+def fade(rect: QRectF, ground: QColor, *, right: bool) -> Drawing:
+    """Dims one side, to say that there is more beyond it."""
+    edge, inner = (rect.right(), rect.right() - _FADE) if right else (rect.left(), rect.left() + _FADE)
+    gradient = QLinearGradient(edge, 0, inner, 0)
+    gradient.setColorAt(0, ground)
+    gradient.setColorAt(1, QColor(ground.red(), ground.green(), ground.blue(), 0))
+    return lambda painter: painter.fillRect(QRectF(min(edge, inner), rect.top(), _FADE, rect.height()), gradient)

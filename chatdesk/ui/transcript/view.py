@@ -1,0 +1,236 @@
+"""The transcript's widget: shows a branch, once a frame at most, and scrolls through it."""
+
+import time
+from collections.abc import Callable
+from math import copysign
+
+from PySide6.QtCore import QSignalBlocker, Qt, QTimer, Signal
+from PySide6.QtGui import QFocusEvent, QPaintEvent, QResizeEvent, QShowEvent, QWheelEvent
+from PySide6.QtWidgets import QAbstractScrollArea, QAbstractSlider, QApplication, QFrame
+
+from chatdesk.model import Bookmark, Position
+from chatdesk.providers.events import Retrying
+from chatdesk.ui.controls import Button, Tone
+from chatdesk.ui.transcript.branch import Branch
+from chatdesk.ui.transcript.bubble import HEAD
+from chatdesk.ui.transcript.canvas import Canvas, Shown
+from chatdesk.ui.transcript.formulas import Formulas
+from chatdesk.ui.transcript.layout import Layout, Placed
+from chatdesk.ui.transcript.look import Look
+from chatdesk.ui.transcript.marks import Marks
+from chatdesk.ui.transcript.row import Control
+from chatdesk.ui.transcript.rows import RowMaker
+from chatdesk.ui.words import tr
+
+_GATHER_MS = 3  # for the rest of a frame's deltas, which are decoded right after the first
+_SHORTEST_FRAME_MS = 24
+_COUNTDOWN_MS = 200
+_GLIDE_MS = 16
+_BAR_STEPS = 10_000
+
+
+class Transcript(QAbstractScrollArea):
+    moved = Signal()  # by the reader
+
+    def __init__(self, branch: Branch, zoom: float) -> None:
+        super().__init__()
+        self.marks = Marks()
+        self.hovered: Control | None = None
+        self.done: Control | None = None  # shows a tick for a moment
+        self.current: int | None = None  # the depth of the message that the keyboard is on
+        self._formulas = Formulas(self.refresh_soon)
+        self.stack = Layout(branch, RowMaker(Look(zoom), self._formulas), None)
+        self._canvas = Canvas(self.viewport())
+        self._refreshed = 0.0
+        self._due = False
+        self._to_glide = 0.0
+        self._frame = self._timer(self.refresh, single=True)
+        self._glider = self._timer(self._glide, single=False)
+        self.setAccessibleName(tr("Conversation"))
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        self.viewport().setAutoFillBackground(False)
+        self.verticalScrollBar().actionTriggered.connect(self._bar_used)
+        self.verticalScrollBar().valueChanged.connect(self._bar_moved)
+        self.verticalScrollBar().setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
+        self.latest = Button(tr("Jump to latest"), "latest", tone=Tone.OUTLINED)
+        self.latest.setParent(self)
+        self.latest.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.latest.clicked.connect(lambda: self.go_to(None))
+        self.latest.hide()
+
+    @property
+    def branch(self) -> Branch:
+        return self.stack.branch
+
+    @property
+    def look(self) -> Look:
+        return self.stack.rows.look
+
+    def open(self, branch: Branch, bookmark: Bookmark | None) -> None:
+        self.marks, self.current, self._to_glide = Marks(), None, 0
+        self.stack = Layout(branch, RowMaker(self.look, self._formulas), bookmark)
+        self.refresh()
+
+    def restyle(self, zoom: float) -> None:
+        self.stack.rows = RowMaker(Look(zoom), self._formulas)
+        self.refresh()
+
+    def release(self) -> None:
+        self._frame.stop()
+        self._glider.stop()
+        self._formulas.close()
+
+    def refresh_soon(self) -> None:
+        if not self._due:
+            self._due = True
+            since = round(1000 * (time.monotonic() - self._refreshed))
+            self._frame.start(max(_GATHER_MS, _SHORTEST_FRAME_MS - since))
+
+    def refresh(self) -> None:
+        if not self.isVisible() or self.window().isMinimized():
+            self._due = True  # until it is shown again
+            return
+        self.stack.width, self.stack.height = self.width(), self.viewport().height()
+        self.stack.arrange()
+        self._present()
+
+    def go_to(self, bookmark: Bookmark | None) -> None:
+        self._to_glide = 0
+        self.stack.go_to(bookmark)
+        self._reader_moved()
+
+    def go_to_start(self) -> None:
+        self.go_to(Bookmark(Position(0, HEAD)))
+
+    def scroll_by(self, pixels: int) -> None:
+        self.stack.scroll_by(pixels)
+        self._reader_moved()
+
+    def glide_by(self, pixels: float) -> None:
+        self._to_glide = pixels + (self._to_glide if self._to_glide * pixels > 0 else 0)
+        self._glide()
+
+    def turn_page(self, direction: int) -> None:
+        self.glide_by(direction * (self.viewport().height() - 3 * self.look.text.line))
+
+    def scroll_sideways(self, placed: Placed, to: float) -> None:
+        if placed.row.scrolls_with:
+            placed.bubble.sideways[placed.row.scrolls_with] = round(min(max(to, 0), placed.row.overflow))
+            self.refresh()
+
+    def nudge_sideways(self, placed: Placed, by: float) -> None:
+        if placed.row.scrolls_with:
+            self.scroll_sideways(placed, placed.bubble.sideways.get(placed.row.scrolls_with, 0) + by)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        exact, turned = event.pixelDelta(), event.angleDelta()
+        notch = QApplication.wheelScrollLines() * self.look.text.line * 1.5 / 120
+        across, down = (exact.x(), exact.y()) if not exact.isNull() else (turned.x() * notch, turned.y() * notch)
+        if event.modifiers() & Qt.KeyboardModifier.ShiftModifier and not across:
+            across, down = down, 0
+        if not self.stack.placed:
+            return
+        if abs(across) > abs(down):
+            self.nudge_sideways(self.stack.at(event.position().y()), -across)
+        elif exact.isNull():
+            self.glide_by(-down)
+        else:
+            self.scroll_by(round(-down))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        self._canvas.paint(event.region(), self.look, self.stack.column)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.latest.adjustSize()
+        self.latest.move((self.width() - self.latest.width()) // 2, self.height() - self.latest.height() - 10)
+        self.refresh()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._due = False
+        self.refresh()
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        tabbed = event.reason() in (Qt.FocusReason.TabFocusReason, Qt.FocusReason.BacktabFocusReason)
+        if tabbed and self.stack.placed:
+            self.current = self.stack.placed[-1].bubble.message.depth
+            self.refresh()
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        if event.reason() not in (Qt.FocusReason.PopupFocusReason, Qt.FocusReason.ActiveWindowFocusReason):
+            self.current = None
+            self.refresh()
+
+    def scrollContentsBy(self, dx: int, dy: int) -> None:
+        """The layout scrolls by itself; the bar only shows where it is."""
+
+    def _timer(self, slot: Callable[[], None], *, single: bool) -> QTimer:
+        timer = QTimer(self, singleShot=single, timerType=Qt.TimerType.PreciseTimer)
+        timer.timeout.connect(slot)
+        return timer
+
+    def _reader_moved(self) -> None:
+        self._present()
+        self.moved.emit()
+
+    def _present(self) -> None:
+        self._due, self._refreshed = False, time.monotonic()
+        self._frame.stop()
+        stack, marked, colours = self.stack, bool(self.marks), self.look.colours
+        shown = [
+            Shown(
+                placed,
+                self.marks.of(placed.position, colours) if marked and placed.row.piece else (),
+                self.hovered if self.hovered in placed.row.controls else None,
+                self.done if self.done in placed.row.controls else None,
+                placed.bubble.message.depth == self.current,
+            )
+            for placed in stack.placed
+        ]
+        self._canvas.show(shown, stack.column)
+        self._place_bar()
+        self.latest.setVisible(stack.bookmark is not None and not stack.pinned)
+        awaited = [source for placed in stack.placed for source in placed.row.awaited]
+        self._formulas.want(awaited, fleeting=stack.bookmark is None and stack.branch.is_live)
+        reply = stack.placed[-1].bubble.reply if stack.placed else None
+        if stack.rows.unsettled:
+            self._frame.start(_GATHER_MS)
+        elif reply and isinstance(reply.waiting, Retrying):
+            self._frame.start(_COUNTDOWN_MS)
+
+    def _place_bar(self) -> None:
+        bar, share = self.verticalScrollBar(), self.stack.share_scrolled()
+        if bar.isSliderDown():
+            return
+        with QSignalBlocker(bar):
+            bar.setEnabled(share is not None)
+            if share is not None:
+                seen = min(self.stack.height / (self.branch.lines * self.look.text.line), 0.9)
+                page = max(1, round(_BAR_STEPS * seen / (1 - seen)))
+                if abs(page - bar.pageStep()) > page / 25:  # a change of less is not worth a repaint
+                    bar.setPageStep(page)
+                bar.setMaximum(_BAR_STEPS)
+                bar.setValue(round(share * _BAR_STEPS))
+
+    def _bar_used(self, action: int) -> None:
+        bar, kind = self.verticalScrollBar(), QAbstractSlider.SliderAction
+        if action in (kind.SliderPageStepAdd.value, kind.SliderPageStepSub.value):
+            with QSignalBlocker(bar):
+                bar.setSliderPosition(bar.value())
+            self.turn_page(1 if action == kind.SliderPageStepAdd.value else -1)
+
+    def _bar_moved(self, value: int) -> None:
+        self._to_glide = 0
+        self.stack.scroll_to(value / _BAR_STEPS)
+        self._reader_moved()
+
+    def _glide(self) -> None:
+        if abs(self._to_glide) < 1:
+            self._glider.stop()
+            return
+        step = int(copysign(max(1, abs(self._to_glide) * 0.35), self._to_glide))
+        self._to_glide -= step
+        self._glider.start(_GLIDE_MS)
+        self.scroll_by(step)

@@ -1,0 +1,27 @@
+"""Visible strings: ours are translated, and everyone else's stay plain text."""
+
+import html
+
+from PySide6.QtCore import QCoreApplication
+
+
+def tr(text: str) -> str:
+    return QCoreApplication.translate("chatdesk", text)
+
+
+def tooltip(text: str) -> str:
+    """Tooltips guess whether they were given HTML, so they are always given it."""
+    return f"<span style='white-space:pre-wrap'>{html.escape(text[:500])}</span>" if text else ""
+
+
+def menu_text(text: str) -> str:
+    return " ".join(text.split()).replace("&", "&&")
+
+
+def size_text(size: float) -> str:
+    return tr("{:.1f} GB").format(size / 1e9) if size >= 1e9 else tr("{:.0f} MB").format(size / 1e6)
+
+
+def model_name(model: str) -> str:
+    """Without its owner, or the folders that lead to its file."""
+    return model.replace("\\", "/").rstrip("/").rpartition("/")[2] or model

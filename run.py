@@ -1,0 +1,86 @@
+"""Sets up what chatdesk needs, then starts it. `python3 run.py test` runs every check instead."""
+
+import hashlib
+import importlib.util
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from chatdesk import system
+
+ROOT = Path(__file__).resolve().parent
+VENV = ROOT / ".venv"
+BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
+PYTHON = str(BIN / "python")
+CHECKS = ("ruff check", "ruff format --check", "mypy", "lint-imports", "pytest")
+
+
+def install_packages(packages: list[str]) -> bool:
+    """Install as root, or through sudo if the user agrees; otherwise print the command."""
+    sudo = [] if os.geteuid() == 0 else ["sudo"]
+    question = f"chatdesk needs {', '.join(packages)}.\nInstall them with sudo? [y/N] "
+    if shutil.which("apt-get") and (not sudo or (sys.stdin.isatty() and input(question).lower()[:1] == "y")):
+        apt = [*sudo, "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]
+        quietly([*apt, "update"])
+        if quietly([*apt, "install", "-y", "--no-install-recommends", *packages]):
+            return True
+    print(system.missing_advice(packages), file=sys.stderr)
+    return False
+
+
+def quietly(command: list[str]) -> bool:
+    """Run a set-up step, leaving standard input and output to `chatdesk ask`."""
+    return subprocess.call(command, stdin=subprocess.DEVNULL, stdout=sys.stderr) == 0
+
+
+def set_up_python(testing: bool) -> None:
+    version = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + bytes(ROOT)).hexdigest()[:12]
+    stamp = VENV / f"ready-{version}{'-test' if testing else ''}"
+    if any(VENV.glob(f"{stamp.name}*")) and shutil.which(PYTHON):
+        return
+    print("Setting up .venv. This takes a minute or two, once.", file=sys.stderr)
+    if not importlib.util.find_spec("ensurepip") and not install_packages(["python3-venv"]):
+        sys.exit(1)
+    project = f"{ROOT}[test]" if testing else str(ROOT)
+    if not (
+        (shutil.which(PYTHON) and shutil.which(BIN / "pip")) or quietly([sys.executable, "-m", "venv", str(VENV)])
+    ) or not quietly([PYTHON, "-m", "pip", "install", "--quiet", "--editable", project]):
+        sys.exit("Setting up failed. Check the network, then run this again.")
+    stamp.touch()
+
+
+def set_up_system() -> None:
+    stamp = VENV / "system-ready"
+    if stamp.exists():
+        return
+    if not (missing := system.missing_packages()) or install_packages(missing):
+        stamp.touch()
+    elif system.missing_libraries():  # the window opens without the fonts, but not without these
+        sys.exit(1)
+
+
+def main(arguments: list[str]) -> int:
+    if sys.version_info < (3, 11):  # noqa: UP036
+        sys.exit("chatdesk needs Python 3.11 or newer.")
+    testing = arguments[:1] == ["test"]
+    set_up_python(testing)
+    if testing or (system.has_display() and not {"ask", "-h", "--help"} & set(arguments)):
+        set_up_system()
+    if testing:
+        for tool, *options in map(str.split, CHECKS):
+            extra = arguments[1:] if tool == "pytest" else []
+            if status := subprocess.call([BIN / tool, *options, *extra], cwd=ROOT):
+                return status
+        return 0
+    os.environ["CHATDESK_COMMAND"] = f"{'py' if os.name == 'nt' else 'python3'} {shlex.quote(sys.argv[0])}"
+    command = [PYTHON, "-P", "-m", "chatdesk", *arguments]
+    if os.name == "nt":
+        return subprocess.call(command)
+    os.execv(PYTHON, command)
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

@@ -1,0 +1,28 @@
+"""What every test gets: a data folder of its own, no keyring, and none of the user's keys."""
+
+import os
+
+import pytest
+
+from tests.server import FakeServer
+
+os.environ["QT_QPA_PLATFORM"] = "offscreen"
+os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.fail.Keyring"
+
+pytest_plugins = ["tests.providers.builtin.fixtures"]
+
+
+@pytest.fixture(autouse=True)
+def data_folder(tmp_path, monkeypatch):
+    for name in list(os.environ):
+        if name.endswith(("_API_KEY", "_API_TOKEN", "_BASE_URL")) or name.startswith("CHATDESK_"):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("CHATDESK_DATA_DIR", str(tmp_path / "data"))
+    return tmp_path / "data"
+
+
+@pytest.fixture
+def server():
+    made = FakeServer()
+    yield made
+    made.close()
