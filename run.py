@@ -8,6 +8,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from typing import NoReturn
 
 from chatdesk import system
 
@@ -46,7 +47,8 @@ def set_up_python(testing: bool) -> None:
         sys.exit(1)
     project = f"{ROOT}[test]" if testing else str(ROOT)
     if not (
-        (shutil.which(PYTHON) and shutil.which(BIN / "pip")) or quietly([sys.executable, "-m", "venv", str(VENV)])
+        (shutil.which(PYTHON) and shutil.which(BIN / "pip"))
+        or quietly([sys.executable, "-m", "venv", str(VENV)])
     ) or not quietly([PYTHON, "-m", "pip", "install", "--quiet", "--editable", project]):
         sys.exit("Setting up failed. Check the network, then run this again.")
     stamp.touch()
@@ -62,7 +64,7 @@ def set_up_system() -> None:
         sys.exit(1)
 
 
-def main(arguments: list[str]) -> int:
+def main(arguments: list[str]) -> NoReturn:
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit("chatdesk needs Python 3.11 or newer.")
     testing = arguments[:1] == ["test"]
@@ -73,14 +75,14 @@ def main(arguments: list[str]) -> int:
         for tool, *options in map(str.split, CHECKS):
             extra = arguments[1:] if tool == "pytest" else []
             if status := subprocess.call([BIN / tool, *options, *extra], cwd=ROOT):
-                return status
-        return 0
+                sys.exit(status)
+        sys.exit(0)
     os.environ["CHATDESK_COMMAND"] = f"{'py' if os.name == 'nt' else 'python3'} {shlex.quote(sys.argv[0])}"
     command = [PYTHON, "-P", "-m", "chatdesk", *arguments]
     if os.name == "nt":
-        return subprocess.call(command)
+        sys.exit(subprocess.call(command))
     os.execv(PYTHON, command)
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:]))
+    main(sys.argv[1:])

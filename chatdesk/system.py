@@ -75,4 +75,6 @@ def missing_packages() -> list[str]:
 def missing_advice(packages: list[str]) -> str:
     if not packages:
         return "Install chatdesk again."
-    return f"Some system packages are missing. On Debian or Ubuntu:\n  sudo apt-get install {' '.join(packages)}"
+    return (
+        f"Some system packages are missing. On Debian or Ubuntu:\n  sudo apt-get install {' '.join(packages)}"
+    )

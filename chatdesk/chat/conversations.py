@@ -105,7 +105,6 @@ def _begin(db: sqlite3.Connection, chat_id: str, text: str, target: Target, dept
     chats.touch(db, chat_id, _title(text))
     if text:
         messages.add(db, chat_id, Role.USER, [Text(text)])
-        chats.save_draft(db, chat_id, "")
     return messages.begin_reply(db, chat_id, target, depth)
 
 

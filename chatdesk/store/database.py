@@ -71,7 +71,9 @@ class Database:
         self._writer.close()
 
     def _connect(self) -> sqlite3.Connection:
-        return sqlite3.connect(self._uri, _BUSY_SECONDS, uri=True, isolation_level=None, check_same_thread=False)
+        return sqlite3.connect(
+            self._uri, _BUSY_SECONDS, uri=True, isolation_level=None, check_same_thread=False
+        )
 
     def _run(self, db: sqlite3.Connection, verb: str, job: Callable[[sqlite3.Connection], T]) -> T:
         with self._explained(verb), db:

@@ -48,7 +48,9 @@ def texts(db: sqlite3.Connection, chat_id: str, stop: int) -> list[Message]:
     return [Message(key, Role(role), tuple(contents.get(key, ()))) for key, role in rows]
 
 
-def add(db: sqlite3.Connection, chat_id: str, role: Role, content: Sequence[Part], depth: int = END) -> Message:
+def add(
+    db: sqlite3.Connection, chat_id: str, role: Role, content: Sequence[Part], depth: int = END
+) -> Message:
     """Make a message the chat's leaf. At the `depth` of an existing one, it is another version of that."""
     depth = min(depth, count(db, chat_id))
     (message_id,) = db.execute(

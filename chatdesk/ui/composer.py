@@ -64,7 +64,9 @@ class Editor(QPlainTextEdit):
     def _fit(self) -> None:
         lines = round(self.document().size().height())  # a plain document's height is in lines
         policy = Qt.ScrollBarPolicy
-        self.setVerticalScrollBarPolicy(policy.ScrollBarAsNeeded if lines > MOST_LINES else policy.ScrollBarAlwaysOff)
+        self.setVerticalScrollBarPolicy(
+            policy.ScrollBarAsNeeded if lines > MOST_LINES else policy.ScrollBarAlwaysOff
+        )
         margins = 2 * round(self.document().documentMargin()) + 2
         self.setFixedHeight((self.fontMetrics().lineSpacing() + 1) * min(max(lines, 1), MOST_LINES) + margins)
 

@@ -4,7 +4,16 @@ from enum import Enum, auto
 
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QFocusEvent, QKeyEvent, QPainter, QPaintEvent, QPen
-from PySide6.QtWidgets import QAbstractButton, QBoxLayout, QFrame, QHBoxLayout, QLabel, QSizePolicy, QWidget
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QBoxLayout,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QMenu,
+    QSizePolicy,
+    QWidget,
+)
 
 from chatdesk.ui import theme
 from chatdesk.ui.icons import fill_rounded, paint_icon
@@ -66,6 +75,7 @@ class Button(QAbstractButton):
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setOpacity(1 if self.isEnabled() else 0.4)
             ink, dim = self._paint_ground(painter)
+            painter.setOpacity(1 if self.tone is Tone.ACCENT else painter.opacity())
             rect = QRectF(self.rect())
             if not self.caption:
                 paint_icon(painter, self.symbol, rect.center(), dim if self.tone is Tone.QUIET else ink)
@@ -77,7 +87,9 @@ class Button(QAbstractButton):
                 paint_icon(painter, "down", QPointF(rect.right() - 7, rect.center().y()), ink)
             words = rect.adjusted(23 * bool(self.symbol), 0, -self._tail_width, 0)
             painter.setPen(ink)
-            text = self.fontMetrics().elidedText(self.caption, Qt.TextElideMode.ElideRight, int(words.width()))
+            text = self.fontMetrics().elidedText(
+                self.caption, Qt.TextElideMode.ElideRight, int(words.width())
+            )
             painter.drawText(words, Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine, text)
             painter.setPen(dim)
             painter.setFont(theme.font(12))
@@ -119,7 +131,10 @@ def label(text: str = "", style: str = "", *, wrap: bool = True) -> QLabel:
 
 
 def line_up(
-    layout: QBoxLayout, *items: QWidget | QBoxLayout | None, margins: tuple[int, int, int, int] = (0, 0, 0, 0), gap: int = 0
+    layout: QBoxLayout,
+    *items: QWidget | QBoxLayout | None,
+    margins: tuple[int, int, int, int] = (0, 0, 0, 0),
+    gap: int = 0,
 ) -> QBoxLayout:
     """Fill a layout. None stands for stretching space."""
     layout.setContentsMargins(*margins)
@@ -142,6 +157,13 @@ def centred(widget: QWidget, width: int, margins: tuple[int, int, int, int]) -> 
     return layout
 
 
+def new_menu(parent: QWidget) -> QMenu:
+    """For one showing."""
+    menu = QMenu(parent)
+    menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    return menu
+
+
 class Notice(QFrame):
     """A message above the composer that stays until it is closed, and never takes the focus."""
 
@@ -158,3 +180,7 @@ class Notice(QFrame):
     def say(self, text: str) -> None:
         self.text.setText(text)
         self.show()
+
+    def take_back(self, text: str) -> None:
+        if self.text.text() == text:
+            self.hide()

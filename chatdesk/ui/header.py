@@ -16,5 +16,7 @@ class Header(QFrame):
         self.title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.search = Button(icon="search", name=tr("Find in this chat"))
         self.more = Button(icon="more", name=tr("Menu"))
-        row = line_up(QHBoxLayout(self), self.sidebar, self.title, self.search, self.more, margins=(9, 0, 9, 0), gap=6)
+        row = line_up(
+            QHBoxLayout(self), self.sidebar, self.title, self.search, self.more, margins=(9, 0, 9, 0), gap=6
+        )
         row.setStretchFactor(self.title, 1)

@@ -1,6 +1,5 @@
 """Keeps to one window for each data folder. A second launch hands its request to the first."""
 
-
 import json
 import secrets
 from contextlib import suppress
@@ -42,7 +41,7 @@ class Instance(QObject):
             self._address_file.write_text(self._server.fullServerName(), encoding="utf-8")
         return True
 
-    def release(self) -> None:
+    def close(self) -> None:
         if self._server.isListening():
             self._address_file.unlink(missing_ok=True)
         self._server.close()
@@ -53,7 +52,9 @@ class Instance(QObject):
         socket = QLocalSocket()
         with suppress(FileNotFoundError):
             socket.connectToServer(self._address_file.read_text(encoding="utf-8"))
-        if socket.state() == QLocalSocket.LocalSocketState.UnconnectedState or not socket.waitForConnected(200):
+        if socket.state() == QLocalSocket.LocalSocketState.UnconnectedState or not socket.waitForConnected(
+            200
+        ):
             return False
         socket.write(json.dumps(request).encode() + b"\n")
         return socket.waitForBytesWritten(_PATIENCE_MS)

@@ -35,6 +35,10 @@ class Tasks:
         task.add_done_callback(partial(self._finished, report or self._report))
         return task
 
+    def watch(self, task: asyncio.Future[Any]) -> None:
+        """Report on a task that its owner holds and ends."""
+        task.add_done_callback(partial(self._finished, self._report))
+
     async def aclose(self) -> None:
         for task in self._running:
             task.cancel()

@@ -24,10 +24,14 @@ _SAVE_MS = 600  # after the first unsaved change, however long the typing goes o
 
 
 class Pane(QWidget):
-    def __init__(self, db: Database, tasks: Tasks, notice: Notice, branch: Branch) -> None:
+    def __init__(self, db: Database, tasks: Tasks, notice: Notice) -> None:
         super().__init__()
         self._db, self._tasks = db, tasks
-        self.header, self.composer, self.view = Header(), Composer(), Transcript(branch, 1.0)
+        self.header, self.composer, self.view = (
+            Header(),
+            Composer(),
+            Transcript(Branch(db, "", lambda _: None), 1.0),
+        )
         self.finder = FindBar(self.view, tasks)
         self.does = Actions(self.view, tasks)
         self.keyboard = Keyboard(self.view, self.does)
@@ -36,7 +40,9 @@ class Pane(QWidget):
         below = QWidget()
         line_up(QVBoxLayout(below), notice, self.composer, gap=8)
         column = centred(below, COLUMN_WIDTH, (SIDE_MARGIN, 4, SIDE_MARGIN, 16))
-        line_up(QVBoxLayout(self), self.header, self.finder, self.pages, column).setStretchFactor(self.pages, 1)
+        line_up(QVBoxLayout(self), self.header, self.finder, self.pages, column).setStretchFactor(
+            self.pages, 1
+        )
 
         self._draft_changed = False
         self._saver = QTimer(self, singleShot=True, interval=_SAVE_MS)
@@ -48,9 +54,10 @@ class Pane(QWidget):
         self.keyboard.typed.connect(self._type)
         self.finder.closed.connect(self.composer.setFocus)
         self.header.search.clicked.connect(self.finder.open)
+        self.view.grew.connect(self.finder.grew)
         self.view.moved.connect(self._save_soon)
         self.composer.editor.paged.connect(self.view.turn_page)
-        self.composer.editor.textChanged.connect(self.draft_changed)
+        self.composer.editor.textChanged.connect(self._note_draft)
 
     @property
     def chat_id(self) -> str:
@@ -64,25 +71,31 @@ class Pane(QWidget):
         self._saver.stop()
         self._show_chat()
 
-    def reload(self) -> None:
-        """The stored branch has changed."""
+    def reload(self, *, to_end: bool = False, changed_at: int | None = None) -> None:
+        """The stored branch has changed; `changed_at` is where it took another way."""
         self.view.branch.reload()
-        self.view.refresh()
+        if to_end:
+            self.view.go_to(None)
+        elif changed_at is not None:
+            self.view.show_changed(changed_at)
+        else:
+            self.view.refresh()
         self._show_chat()
 
     def set_zoom(self, zoom: float) -> None:
         self.view.restyle(zoom)
         self.composer.editor.set_zoom(zoom)
 
-    def draft_changed(self) -> None:
-        self._draft_changed = True
-        self._save_soon()
-
     def save(self) -> None:
         self._saver.stop()
         if self._draft_changed:
+            self._draft_changed = False
             self._tasks.start(self._db.write(chats.save_draft, self.chat_id, self.composer.editor.text()))
         self._tasks.start(self._db.write(chats.save_bookmark, self.chat_id, self.view.stack.bookmark))
+
+    def _note_draft(self) -> None:
+        self._draft_changed = True
+        self._save_soon()
 
     def _save_soon(self) -> None:
         if not self._saver.isActive():

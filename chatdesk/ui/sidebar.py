@@ -57,18 +57,20 @@ class _Rows(QStyledItemDelegate):
 class Sidebar(QFrame):
     chosen = Signal(str)
 
-    def __init__(self, db: Database, is_busy: Callable[[str], bool], new_chat_keys: str) -> None:
+    def __init__(self, db: Database, is_busy: Callable[[str], bool]) -> None:
         super().__init__()
         self._db, self._current, self._limit = db, "", PAGE
         self.setObjectName("sidebar")
         self.setFixedWidth(WIDTH)
-        self.new_chat = Button(tr("New chat"), "plus", hint=new_chat_keys)
+        self.new_chat = Button(tr("New chat"), "plus")
         self.models = Button(tr("Models"), "sliders")
         for button in (self.new_chat, self.models):
             button.setFont(theme.font())
             button.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
             button.setFixedHeight(34)
-        self.list = QListWidget(uniformItemSizes=True, mouseTracking=True)
+        self.list = QListWidget()
+        self.list.setUniformItemSizes(True)
+        self.list.setMouseTracking(True)
         self.list.setAccessibleName(tr("Chats"))
         self.list.setItemDelegate(_Rows(self.list, is_busy))
         self.list.setFocusPolicy(Qt.FocusPolicy.TabFocus)
@@ -76,8 +78,10 @@ class Sidebar(QFrame):
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.itemSelectionChanged.connect(self._choose)
         self.list.verticalScrollBar().valueChanged.connect(self._load_more)
-        top, bottom = (line_up(QVBoxLayout(), b, margins=(10, 10, 10, 10)) for b in (self.new_chat, self.models))
-        line_up(QVBoxLayout(self), top, self.list, bottom)
+        top, bottom = (
+            line_up(QVBoxLayout(), b, margins=(10, 10, 10, 10)) for b in (self.new_chat, self.models)
+        )
+        line_up(QVBoxLayout(self), top, self.list, bottom, margins=(0, 0, 1, 0))
 
     def reload(self) -> None:
         bar, group = self.list.verticalScrollBar(), ""

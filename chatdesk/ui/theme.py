@@ -2,11 +2,12 @@
 
 import sys
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from string import Template
 
 from PySide6.QtCore import QObject, Qt, Signal
-from PySide6.QtGui import QColor, QFont, QFontDatabase, QPalette
+from PySide6.QtGui import QColor, QFont, QFontDatabase, QFontInfo, QPalette
 from PySide6.QtWidgets import QApplication
 
 RESOURCES = Path(__file__).parents[1] / "resources"
@@ -73,10 +74,15 @@ def colours() -> Colours:
     return DARK if QApplication.palette().window().color() == DARK.page else LIGHT
 
 
-def font(size: float = TEXT_SIZE, *, mono: bool = False, han: str = CHINESE) -> QFont:
+@cache
+def _system_family(mono: bool) -> str:
+    """By its real name: an alias such as "monospace" would lose to the next family in a list."""
     kind = QFontDatabase.SystemFont.FixedFont if mono else QFontDatabase.SystemFont.GeneralFont
-    made = QFontDatabase.systemFont(kind)
-    made.setFamilies([made.family(), han])
+    return QFontInfo(QFontDatabase.systemFont(kind)).family()
+
+
+def font(size: float = TEXT_SIZE, *, mono: bool = False, han: str = CHINESE) -> QFont:
+    made = QFont([_system_family(mono), han])
     made.setPixelSize(round(size))
     return made
 
@@ -86,12 +92,12 @@ class Theme(QObject):
 
     changed = Signal()
 
-    def __init__(self, app: QApplication, choice: str) -> None:
+    def __init__(self, app: QApplication, choice: str | None) -> None:
         super().__init__()
         self._app = app
         app.setFont(font())
         app.styleHints().colorSchemeChanged.connect(self._apply)
-        self.choose(choice)
+        self.choose(choice or "system")
 
     def choose(self, choice: str) -> None:
         self.choice = choice

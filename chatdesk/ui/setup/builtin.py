@@ -81,7 +81,9 @@ class BuiltinCard(Card):
                 button.set_caption(tr("Use"))
             else:
                 resume = offer in self._paused
-                button.set_caption(tr("Resume") if resume else tr("Download {}").format(size_text(offer.size)))
+                button.set_caption(
+                    tr("Resume") if resume else tr("Download {}").format(size_text(offer.size))
+                )
 
     def _browse(self, mode: QFileDialog.FileMode) -> None:
         dialog = QFileDialog(self, tr("Choose a model"), fileMode=mode)

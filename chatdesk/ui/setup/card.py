@@ -47,6 +47,8 @@ def choice(name: str, *, editable: bool = False) -> QComboBox:
     made.setView(QListView(uniformItemSizes=True))
     made.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
     if completer := made.completer():
-        completer.setCompletionMode(completer.CompletionMode.PopupCompletion)  # inline would change a typed id
+        completer.setCompletionMode(
+            completer.CompletionMode.PopupCompletion
+        )  # inline would change a typed id
         completer.setFilterMode(Qt.MatchFlag.MatchContains)
     return made

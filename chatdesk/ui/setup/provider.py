@@ -28,8 +28,15 @@ class ProviderCard(Card):
         for provider in directory.catalogue:
             self.provider.addItem(provider.title, provider.addresses[0])
         self.provider.addItem(tr("Another address"), "")
-        grid = QGridLayout(horizontalSpacing=14, verticalSpacing=8)
-        fields = {tr("Provider"): self.provider, tr("Address"): self.address, tr("Key"): self.key, tr("Model"): self.model}
+        grid = QGridLayout()
+        grid.setHorizontalSpacing(14)
+        grid.setVerticalSpacing(8)
+        fields = {
+            tr("Provider"): self.provider,
+            tr("Address"): self.address,
+            tr("Key"): self.key,
+            tr("Model"): self.model,
+        }
         for row, (name, field) in enumerate(fields.items()):
             field.setAccessibleName(name)
             grid.addWidget(label(name, "dim", wrap=False), row, 0)
@@ -64,7 +71,11 @@ class ProviderCard(Card):
     async def _test(self) -> None:
         base_url, key = clean_address(self.address.text()), clean_key(self.key.text())
         self.say(tr("Connecting…"))
-        server = Server(self._directory.transport, base_url, key) if key else await self._directory.server(base_url)
+        server = (
+            Server(self._directory.transport, base_url, key)
+            if key
+            else await self._directory.server(base_url)
+        )
         models, typed = await server.models(), self.model.currentText()
         self.model.clear()
         self.model.addItems(models)

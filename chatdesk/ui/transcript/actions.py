@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QFileDialog, QMenu
 from chatdesk.markup import Code, copy_table, excerpt
 from chatdesk.markup.highlight import file_suffix
 from chatdesk.model import Message, Role, UserError
+from chatdesk.ui.controls import new_menu
 from chatdesk.ui.loop import Tasks
 from chatdesk.ui.transcript import clipboard
 from chatdesk.ui.transcript.bubble import Bubble
@@ -83,8 +84,7 @@ class Actions(QObject):
                 clipboard.put(_text_of(code))
 
     def show_menu(self, bubble: Bubble, spot: Spot | None, where: QPoint) -> None:
-        menu = QMenu(self._view)
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu = new_menu(self._view)
         message, selected = bubble.message, bool(self._view.marks.selection)
         if selected:
             menu.addAction(tr("Copy selection"), lambda: self.copy_selection())

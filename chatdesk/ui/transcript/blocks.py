@@ -47,7 +47,7 @@ class Setting:
     sideways: int = 0
 
 
-def indents(piece: Piece, look: Look, width: int) -> list[float]:
+def indents(piece: Piece, look: Look, width: int) -> list[int]:
     """The room that each container around a piece takes; together never most of the width."""
     wanted = [_QUOTE_INDENT if isinstance(each, Quote) else _item_indent(each, look) for each in piece.nest]
     squeeze = min(1.0, 0.6 * width / (sum(wanted) or 1))
@@ -73,13 +73,20 @@ class BlockRow:
         self._mirrored = bool(steps) and piece.kind is Kind.PARAGRAPH and is_right_to_left(piece.text)
         self._left = margin + (0 if self._mirrored else sum(steps))
         self._width = setting.width - margin - sum(steps)
-        builders = {Kind.CODE: self._code, Kind.MATH: self._math, Kind.ROW: self._cells, Kind.RULE: self._rule}
+        builders = {
+            Kind.CODE: self._code,
+            Kind.MATH: self._math,
+            Kind.ROW: self._cells,
+            Kind.RULE: self._rule,
+        }
         self.row.height = self._top + builders.get(piece.kind, self._text)()
         if setting.aside:
             self.row.under.append(shapes.bar(QRectF(3, 0, 2, self.row.height), c.line))
         self._mark_containers(margin, steps)
 
-    def _box(self, spans: list[Span], width: float, face: Face, align: Qt.AlignmentFlag | None = None) -> TextBox:
+    def _box(
+        self, spans: list[Span], width: float, face: Face, align: Qt.AlignmentFlag | None = None
+    ) -> TextBox:
         return TextBox(spans, width, face, self._look, self._formulas.known, align=align)
 
     def _text(self) -> int:
@@ -92,7 +99,9 @@ class BlockRow:
         return box.height
 
     def _rule(self) -> int:
-        self.row.under.append(shapes.bar(QRectF(self._left, self._top + 7, self._width, 1), self._look.colours.thumb))
+        self.row.under.append(
+            shapes.bar(QRectF(self._left, self._top + 7, self._width, 1), self._look.colours.thumb)
+        )
         return 15
 
     def _code(self) -> int:
@@ -100,7 +109,9 @@ class BlockRow:
         opens, closes = piece.index == 0, self._setting.closes
         header = round(30 * look.zoom) * opens
         tints = [(start, end, look.syntax[colour]) for start, end, colour in self._setting.colours]
-        box = TextBox(self._spans[0], self._width - 2 * _CODE_PAD, look.code, look, align=_ALIGN["left"], tints=tints)
+        box = TextBox(
+            self._spans[0], self._width - 2 * _CODE_PAD, look.code, look, align=_ALIGN["left"], tints=tints
+        )
         self.row.add(box, self._left + _CODE_PAD, self._top + header + BLOCK_GAP * opens)
         rect = QRectF(self._left, self._top, self._width, header + box.height + BLOCK_GAP * (opens + closes))
         self.row.under.append(shapes.card(rect, CARD_RADIUS * opens, CARD_RADIUS * closes, c.code, c.line))
@@ -110,10 +121,15 @@ class BlockRow:
 
     def _code_header(self, rect: QRectF) -> None:
         look, code, right = self._look, self._setting.piece.code, rect.right() - 6
-        for action, icon, text in ((Action.COPY_CODE, "copy", tr("Copy")), (Action.SAVE_CODE, "save", tr("Save as"))):
+        for action, icon, text in (
+            (Action.COPY_CODE, "copy", tr("Copy")),
+            (Action.SAVE_CODE, "save", tr("Save as")),
+        ):
             width = control_width(look, icon, text)
             right -= width + 2
-            self.row.controls.append(Control(action, QRectF(right, rect.top() + 4, width, rect.height() - 7), icon, text))
+            self.row.controls.append(
+                Control(action, QRectF(right, rect.top() + 4, width, rect.height() - 7), icon, text)
+            )
         name = QRectF(rect.left() + _CODE_PAD, rect.top() + 1, right - rect.left() - _CODE_PAD, rect.height())
         self.row.under += [
             shapes.words((code and code.language) or tr("text"), name, look.small, look.colours.dim),
@@ -149,7 +165,9 @@ class BlockRow:
             left, offset = left + width, offset + len(shown([spans])) + 1
         if piece.index:
             line = QRectF(self._left, self._top, min(total - CELL_GAP, self._width), 1)
-            self.row.under.append(shapes.bar(line, look.colours.thumb if piece.index == 1 else look.colours.line))
+            self.row.under.append(
+                shapes.bar(line, look.colours.thumb if piece.index == 1 else look.colours.line)
+            )
         return self._clip(total - CELL_GAP, height + 6)
 
     def _shift(self, content: int) -> int:
@@ -170,7 +188,7 @@ class BlockRow:
             row.over.append(shapes.pill(QRectF(x, row.slider.top() + 5, length, 6), c.thumb))
         return height + slider
 
-    def _mark_containers(self, x: float, steps: list[float]) -> None:
+    def _mark_containers(self, x: int, steps: list[int]) -> None:
         piece, bullets = self._setting.piece, 0
         for level, (container, step) in enumerate(zip(piece.nest, steps, strict=True)):
             opens = level >= len(piece.nest) - piece.opens
@@ -208,7 +226,9 @@ def _gap(piece: Piece, previous: Piece | None) -> int:
         return 0
     if piece.kind is Kind.HEADING:
         return 2 * BLOCK_GAP
-    next_item = piece.opens and previous.nest and previous.kind is Kind.PARAGRAPH and isinstance(piece.nest[-1], Item)
+    next_item = (
+        piece.opens and previous.nest and previous.kind is Kind.PARAGRAPH and isinstance(piece.nest[-1], Item)
+    )
     return 3 if next_item else BLOCK_GAP
 
 

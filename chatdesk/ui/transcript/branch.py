@@ -64,4 +64,8 @@ class Branch:
 def _is_current(bubble: Bubble, message: Message, reply: Reply | None) -> bool:
     if bubble.message.versions != message.versions:
         return False
-    return not reply or bubble.reply is reply or bubble.message.outcome == (reply.finished and reply.finished.outcome)
+    return (
+        not reply
+        or bubble.reply is reply
+        or bubble.message.outcome == (reply.finished and reply.finished.outcome)
+    )

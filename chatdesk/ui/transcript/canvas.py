@@ -54,7 +54,9 @@ class Canvas:
                 stale.append((now.placed, 0))
         for placed, shift in (*stale, *((was.placed, moved) for was in old.values())):
             reach = AVATAR if placed.slot.place == HEAD else _BLEED
-            self._widget.update(area.left(), placed.y + shift - _BLEED, area.width(), placed.row.height + _BLEED + reach)
+            self._widget.update(
+                area.left(), placed.y + shift - _BLEED, area.width(), placed.row.height + _BLEED + reach
+            )
 
     def paint(self, region: QRegion, look: Look, column: tuple[int, int]) -> None:
         with QPainter(self._widget) as painter:

@@ -40,7 +40,16 @@ class FindBar(QFrame):
         self.count.setAlignment(Qt.AlignmentFlag.AlignCenter)
         previous, following = Button(icon="up", name=tr("Previous")), Button(icon="down", name=tr("Next"))
         close = Button(icon="close", name=tr("Close"))
-        line_up(QHBoxLayout(self), self.query, self.count, previous, following, close, margins=(14, 6, 9, 7), gap=4)
+        line_up(
+            QHBoxLayout(self),
+            self.query,
+            self.count,
+            previous,
+            following,
+            close,
+            margins=(14, 6, 9, 7),
+            gap=4,
+        )
         self.query.textChanged.connect(lambda: self.search(reveal=True))
         self.query.returnPressed.connect(self._enter)
         previous.clicked.connect(lambda: self.step(-1))
@@ -75,7 +84,9 @@ class FindBar(QFrame):
     def step(self, by: int) -> None:
         marks = self._view.marks
         if marks.hits and marks.current_hit:
-            self._show(marks.hits, marks.hits[(bisect_left(marks.hits, marks.current_hit) + by) % len(marks.hits)])
+            self._show(
+                marks.hits, marks.hits[(bisect_left(marks.hits, marks.current_hit) + by) % len(marks.hits)]
+            )
             self._reveal()
 
     def _enter(self) -> None:

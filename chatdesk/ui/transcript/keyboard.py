@@ -41,13 +41,21 @@ class Keyboard(QObject):
         view, count = self._view, self._view.branch.count
         if view.current is None and by > 0:
             return
-        depth = view.stack.placed[-1].bubble.message.depth if view.current is None and count else (view.current or 0) + by
+        depth = (
+            view.stack.placed[-1].bubble.message.depth
+            if view.current is None and count
+            else (view.current or 0) + by
+        )
         if depth >= count:
             self.typed.emit("")
         elif depth >= 0:
             view.setFocus()
             view.current = depth
-            ends = [p for p in view.stack.placed if p.bubble.message.depth == depth and p.slot.place in (HEAD, FOOT)]
+            ends = [
+                p
+                for p in view.stack.placed
+                if p.bubble.message.depth == depth and p.slot.place in (HEAD, FOOT)
+            ]
             in_sight = len(ends) == 2 and ends[0].y >= 0 and ends[1].bottom <= view.stack.height
             view.go_to(view.stack.bookmark if in_sight else Bookmark(Position(depth, HEAD)))
 
@@ -73,7 +81,11 @@ class Keyboard(QObject):
             self._show_menu(None)
         elif run := self._keys.get(event.key()):
             run()
-        elif event.text() and event.text().isprintable() and not event.modifiers() & Qt.KeyboardModifier.ControlModifier:
+        elif (
+            event.text()
+            and event.text().isprintable()
+            and not event.modifiers() & Qt.KeyboardModifier.ControlModifier
+        ):
             self.typed.emit(event.text())
         else:
             return False
@@ -84,7 +96,7 @@ class Keyboard(QObject):
         view = self._view
         if not view.stack.placed:
             return None
-        clicked = view.marks.head and view.marks.head.depth
+        clicked = view.marks.head.depth if view.marks.head else None
         depth = next((d for d in (view.current, clicked) if d is not None and d < view.branch.count), None)
         return view.stack.placed[-1].bubble if depth is None else view.branch.bubble(depth)
 

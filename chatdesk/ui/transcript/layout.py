@@ -74,21 +74,27 @@ class Layout:
 
     def position_at(self, point: QPointF) -> Position:
         placed = self.at(point.y())
-        return replace(placed.position, offset=placed.row.offset_at(placed.local(point)) if placed.row.piece else 0)
+        return replace(
+            placed.position, offset=placed.row.offset_at(placed.local(point)) if placed.row.piece else 0
+        )
 
     def row_of(self, position: Position) -> Placed | None:
         return next((each for each in self.placed if each.position == replace(position, offset=0)), None)
 
     def shows(self, position: Position) -> bool:
         placed, line = self.row_of(position), self.rows.look.text.line
-        return placed is not None and 0 <= placed.y + placed.row.line_top(position.offset) <= self.height - line
+        return (
+            placed is not None and 0 <= placed.y + placed.row.line_top(position.offset) <= self.height - line
+        )
 
     def hold(self, placed: Placed | None = None) -> Bookmark:
         """Stop following, and keep a row (or else the first line in sight) where it is."""
         placed = placed or self.at(0)
         is_text = placed.row.piece and len(placed.row.cells) == 1
         offset = placed.row.offset_at(QPointF(1, -placed.y)) if is_text else 0
-        self.bookmark = Bookmark(replace(placed.position, offset=offset), placed.y + placed.row.line_top(offset))
+        self.bookmark = Bookmark(
+            replace(placed.position, offset=offset), placed.y + placed.row.line_top(offset)
+        )
         return self.bookmark
 
     def scroll_by(self, pixels: int) -> None:
@@ -119,7 +125,10 @@ class Layout:
         bubble = self._bubble(self.branch.depth_at(line))[0]
         within = min((line - bubble.message.top) / bubble.lines, 1.0)
         number = max(0, bisect_right(range(bubble.count), within, key=bubble.share_above) - 1)
-        placed, start, end = self._place(bubble.message.depth, number), *map(bubble.share_above, (number, number + 1))
+        placed, start, end = (
+            self._place(bubble.message.depth, number),
+            *map(bubble.share_above, (number, number + 1)),
+        )
         y = share * self.height - placed.row.height * (within - start) / ((end - start) or 1)
         return self.go_to(Bookmark(placed.position, round(y) + placed.row.line_top(0)))
 
@@ -160,7 +169,9 @@ class Layout:
     def _fill_down(self, stack: deque[Placed]) -> None:
         while (last := stack[-1]).bottom < self.height and not self._is_end(last):
             depth, number = last.bubble.message.depth, last.number + 1
-            stack.append(self._place(depth, number) if number < last.bubble.count else self._place(depth + 1, 0))
+            stack.append(
+                self._place(depth, number) if number < last.bubble.count else self._place(depth + 1, 0)
+            )
             stack[-1].y = last.bottom
 
     def _fill_up(self, stack: deque[Placed]) -> None:
@@ -169,7 +180,9 @@ class Layout:
             stack[0].y = first.y - stack[0].row.height
 
     def _is_end(self, placed: Placed) -> bool:
-        return placed.bubble.message.depth == self.branch.count - 1 and placed.number == placed.bubble.count - 1
+        return (
+            placed.bubble.message.depth == self.branch.count - 1 and placed.number == placed.bubble.count - 1
+        )
 
     @staticmethod
     def _shift(stack: deque[Placed], pixels: int) -> None:

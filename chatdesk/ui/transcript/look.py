@@ -24,7 +24,9 @@ class Face:
 
     def __init__(self, size: float, *, mono: bool = False, bold: bool = False, leading: float = 1.5) -> None:
         self.size = size
-        self.font, self.japanese_font = (theme.font(size, mono=mono, han=h) for h in (theme.CHINESE, theme.JAPANESE))
+        self.font, self.japanese_font = (
+            theme.font(size, mono=mono, han=h) for h in (theme.CHINESE, theme.JAPANESE)
+        )
         self.font.setBold(bold)
         self.japanese_font.setBold(bold)
         self.metrics = QFontMetricsF(self.font)
@@ -40,6 +42,8 @@ class Look:
         self.heading = cache(lambda level: Face(_HEADING_SIZES[level - 1] * zoom, bold=True, leading=1.4))
         self.format = cache(self._format)
         self.code = Face(13 * zoom, mono=True)
+        self.wide_space = QTextCharFormat()  # beside a code span, whose ground reaches into it
+        self.wide_space.setFontWordSpacing(2)
         c = self.colours
         inks = {
             Colour.KEYWORD: c.keyword,

@@ -32,7 +32,9 @@ class Marks:
         """The marks in the piece that starts at `first`."""
         last, marks = replace(first, offset=FAR), []
         for hit in self.hits[bisect_left(self.hits, (first,)) : bisect_left(self.hits, (last,))]:
-            marks.append((hit[0].offset, hit[1], colours.found_current if hit == self.current_hit else colours.found))
+            marks.append(
+                (hit[0].offset, hit[1], colours.found_current if hit == self.current_hit else colours.found)
+            )
         if self.selection:
             start, end = max(self.selection[0], first), min(self.selection[1], last)
             if start < end:

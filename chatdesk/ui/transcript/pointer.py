@@ -57,7 +57,9 @@ class Pointer(QObject):
             self._point = event.position()
             if event.type() == QEvent.Type.MouseMove:
                 self._move()
-            elif event.button() == Qt.MouseButton.LeftButton and event.type() == QEvent.Type.MouseButtonRelease:
+            elif (
+                event.button() == Qt.MouseButton.LeftButton and event.type() == QEvent.Type.MouseButtonRelease
+            ):
                 self._release()
             elif event.button() == Qt.MouseButton.LeftButton:
                 self._press(extend=bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier))
@@ -119,9 +121,13 @@ class Pointer(QObject):
     def _hover(self, spot: Spot | None) -> None:
         shape, view = Qt.CursorShape, self._view
         control = spot and spot.control
-        is_text = spot and spot.placed.row.piece and 0 <= spot.placed.local(self._point).x() <= spot.placed.width
+        is_text = (
+            spot and spot.placed.row.piece and 0 <= spot.placed.local(self._point).x() <= spot.placed.width
+        )
         can_press = spot and (control or spot.link)
-        view.viewport().setCursor(shape.PointingHandCursor if can_press else shape.IBeamCursor if is_text else shape.ArrowCursor)
+        view.viewport().setCursor(
+            shape.PointingHandCursor if can_press else shape.IBeamCursor if is_text else shape.ArrowCursor
+        )
         if control is not view.hovered:
             view.hovered = control
             view.refresh()
@@ -134,7 +140,9 @@ class Pointer(QObject):
             return position, position
         local = placed.local(self._point)
         box, origin, base = placed.row.cell_at(local)
-        start, end = box.word_at(local - origin) if self._clicks == 2 else box.paragraph_at(position.offset - base)
+        start, end = (
+            box.word_at(local - origin) if self._clicks == 2 else box.paragraph_at(position.offset - base)
+        )
         return replace(position, offset=base + start), replace(position, offset=base + end)
 
     def _select_from(self, origin: Extent) -> None:

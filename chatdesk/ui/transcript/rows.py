@@ -37,13 +37,17 @@ class RowMaker:
         if slot.place == FOOT and bubble.is_user:
             return self._cached(key, lambda: Row(PAD_Y + 2))
         if slot.place == FOOT:
-            return self._cached((key, live, message.versions), lambda: trim.foot_row(message, width, look, live=live))
+            return self._cached(
+                (key, live, message.versions), lambda: trim.foot_row(message, width, look, live=live)
+            )
         if slot.place == NOTE:
             return self._note(bubble, key, width)
         if slot.piece == FOLD:
             is_open, last = bubble.is_open(slot.place), slot.place == len(bubble.sections) - 1
             title = trim.fold_title(bubble.sections[slot.place].part, live=live and last)
-            return self._cached((key, title, is_open), lambda: trim.fold_row(title, width, look, is_open=is_open))
+            return self._cached(
+                (key, title, is_open), lambda: trim.fold_row(title, width, look, is_open=is_open)
+            )
         return self._block(bubble, slot, width)
 
     def hug(self, bubble: Bubble, width: int) -> int:
@@ -54,7 +58,9 @@ class RowMaker:
             rows = [self.row(bubble, bubble.slot(number), width) for number in range(bubble.count)]
             widths = (cell.box.natural_width + 1 for row in rows for cell in row.cells)
             has_code = any(row.piece and row.piece.code for row in rows)
-            needed = self._widths[bubble.message.id, width] = width if has_code else min(width, max(widths, default=0))
+            needed = self._widths[bubble.message.id, width] = (
+                width if has_code else min(width, max(widths, default=0))
+            )
         return needed
 
     def _cached(self, key: Hashable, build: Callable[[], Row]) -> Row:
@@ -108,6 +114,6 @@ class RowMaker:
     def _column_widths(self, table: Table, piece: Piece, width: int) -> tuple[int, ...]:
         longest, widths = self._columns.use((table, width)) or ([], ())
         if longest != table.longest and not (self.keep_columns and len(widths) == len(table.longest)):
-            widths = column_widths(table, width - int(sum(indents(piece, self.look, width))), self.look)
+            widths = column_widths(table, width - sum(indents(piece, self.look, width)), self.look)
             self._columns[table, width] = list(table.longest), widths
         return widths

@@ -22,8 +22,12 @@ def paint_slab(painter: QPainter, rect: QRectF, radii: tuple[int, int, int, int]
     for edge, inward, left, right in ((rect.top(), 1, *radii[:2]), (rect.bottom(), -1, radii[3], radii[2])):
         if depth := max(left, right):
             path = QPainterPath(QPointF(rect.left(), edge + inward * (depth + 1)))
-            path.arcTo(rect.left(), min(edge, edge + inward * 2 * left), 2 * left, 2 * left, 180, -90 * inward)
-            corner = QRectF(rect.right() - 2 * right, min(edge, edge + inward * 2 * right), 2 * right, 2 * right)
+            path.arcTo(
+                rect.left(), min(edge, edge + inward * 2 * left), 2 * left, 2 * left, 180, -90 * inward
+            )
+            corner = QRectF(
+                rect.right() - 2 * right, min(edge, edge + inward * 2 * right), 2 * right, 2 * right
+            )
             path.arcTo(corner, 90 * inward, -90 * inward)
             path.lineTo(rect.right(), edge + inward * (depth + 1))
             painter.fillPath(path, fill)
@@ -71,4 +75,6 @@ def fade(rect: QRectF, ground: QColor, *, right: bool) -> Drawing:
     gradient = QLinearGradient(edge, 0, inner, 0)
     gradient.setColorAt(0, ground)
     gradient.setColorAt(1, QColor(ground.red(), ground.green(), ground.blue(), 0))
-    return lambda painter: painter.fillRect(QRectF(min(edge, inner), rect.top(), _FADE, rect.height()), gradient)
+    return lambda painter: painter.fillRect(
+        QRectF(min(edge, inner), rect.top(), _FADE, rect.height()), gradient
+    )

@@ -36,7 +36,9 @@ def utf16_length(text: str) -> int:
 def is_right_to_left(text: str) -> bool:
     if not _RIGHT_TO_LEFT.search(text):
         return False
-    return next((kind for kind in map(unicodedata.bidirectional, text) if kind in ("L", "R", "AL")), "L") != "L"
+    return (
+        next((kind for kind in map(unicodedata.bidirectional, text) if kind in ("L", "R", "AL")), "L") != "L"
+    )
 
 
 @dataclass(slots=True)
@@ -66,12 +68,18 @@ class TextBox:
         text, formats = self._compose(width, formulas)
         formats += self._tinted(text, tints)
         self.right_to_left = align is None and is_right_to_left(text)
-        option = QTextOption(align or (Qt.AlignmentFlag.AlignRight if self.right_to_left else Qt.AlignmentFlag.AlignLeft))
+        option = QTextOption(
+            align or (Qt.AlignmentFlag.AlignRight if self.right_to_left else Qt.AlignmentFlag.AlignLeft)
+        )
         option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
-        option.setTextDirection(Qt.LayoutDirection.RightToLeft if self.right_to_left else Qt.LayoutDirection.LeftToRight)
+        option.setTextDirection(
+            Qt.LayoutDirection.RightToLeft if self.right_to_left else Qt.LayoutDirection.LeftToRight
+        )
         if "\t" in text:
             option.setTabStopDistance(4 * face.metrics.horizontalAdvance(" "))
-        self._layout = QTextLayout(text.replace("\n", "\u2028"), face.japanese_font if _KANA.search(text) else face.font)
+        self._layout = QTextLayout(
+            text.replace("\n", "\u2028"), face.japanese_font if _KANA.search(text) else face.font
+        )
         self._layout.setTextOption(option)
         self._layout.setCacheEnabled(True)
         if formats:
@@ -98,7 +106,10 @@ class TextBox:
     def end(self) -> QPointF:
         """Just after the last character, at the height of its middle."""
         rect = self._lines[-1].naturalTextRect()
-        return QPointF(rect.left() - 9 if self.right_to_left else rect.right() + 9, self._baselines[-1] - self._face.size / 3)
+        return QPointF(
+            rect.left() - 9 if self.right_to_left else rect.right() + 9,
+            self._baselines[-1] - self._face.size / 3,
+        )
 
     def offset_at(self, point: QPointF) -> int:
         line = self._lines[self._line_at(point.y())]
@@ -122,9 +133,13 @@ class TextBox:
         return self._offset(start), self._offset(end)
 
     def paragraph_at(self, offset: int) -> tuple[int, int]:
-        return self.text.rfind("\n", 0, offset) + 1, (self.text + "\n").index("\n", min(offset, len(self.text)))
+        return self.text.rfind("\n", 0, offset) + 1, (self.text + "\n").index(
+            "\n", min(offset, len(self.text))
+        )
 
-    def paint(self, painter: QPainter, origin: QPointF, ink: QColor, marks: Iterable[tuple[int, int, QColor]]) -> None:
+    def paint(
+        self, painter: QPainter, origin: QPointF, ink: QColor, marks: Iterable[tuple[int, int, QColor]]
+    ) -> None:
         for rect in self._chip_rects:
             fill_rounded(painter, rect.translated(origin), 4, self._look.colours.chip)
         for start, end, colour in marks:
@@ -135,12 +150,18 @@ class TextBox:
         for inline in self._inlines:
             number = self._line_of(inline.at)
             for rect in self._rects(inline.at, inline.at + 1):
-                corner = QPointF(round(rect.left()), self._baselines[number] - rise(inline.formula, inline.em))
+                corner = QPointF(
+                    round(rect.left()), self._baselines[number] - rise(inline.formula, inline.em)
+                )
                 paint_formula(painter, inline.formula, origin + corner, inline.em, ink)
 
-    def _compose(self, width: float, formulas: Recent[Source, Formula | None] | None) -> tuple[str, list[Tint]]:
+    def _compose(
+        self, width: float, formulas: Recent[Source, Formula | None] | None
+    ) -> tuple[str, list[Tint]]:
         texts, formats, at = [], [], 0
         for text, style, link in self._spans:
+            if text[:1] == " " and self._chips and self._chips[-1][1] == at:
+                formats.append((at, at + 1, self._look.wide_space))
             look = self._look.format(style, bool(link), self._face.size) if style or link else None
             if style and style & Style.MATH:
                 source = (text, False)
@@ -156,6 +177,8 @@ class TextBox:
                 formats.append((at, at + size, look))
                 if style & Style.CODE:
                     self._chips.append((at, at + size))
+                    if texts and texts[-1].endswith(" "):
+                        formats.append((at - 1, at, self._look.wide_space))
             texts.append(text)
             self._sizes.append(size)
             at += size

@@ -58,12 +58,19 @@ def ending_row(message: Message, width: int, look: Look, *, alone: bool) -> Row:
     what, advice = _ending(message)
     failed = message.outcome in (Outcome.ERROR, Outcome.INTERRUPTED)
     indent = round(24 * look.zoom) * failed
-    box = TextBox([Span(f"{what}\n{advice}".strip())], width - indent, look.text if failed or alone else look.small, look)
+    box = TextBox(
+        [Span(f"{what}\n{advice}".strip())],
+        width - indent,
+        look.text if failed or alone else look.small,
+        look,
+    )
     row = Row(top + box.height, ink=c.text if failed else c.dim)
     row.add(box, indent, top)
     if failed:
         centre = QPointF(8 * look.zoom, top + look.text.line / 2)
-        row.under.append(partial(paint_icon, name="alert", centre=centre, colour=c.danger, size=round(16 * look.zoom)))
+        row.under.append(
+            partial(paint_icon, name="alert", centre=centre, colour=c.danger, size=round(16 * look.zoom))
+        )
         offers = [(Action.RETRY, "retry", tr("Retry"))]
         if message.failure and message.failure.remedy is not Remedy.RETRY:
             offers.append((Action.SET_UP, "sliders", tr("Models")))

@@ -31,6 +31,7 @@ _BAR_STEPS = 10_000
 
 class Transcript(QAbstractScrollArea):
     moved = Signal()  # by the reader
+    grew = Signal()
 
     def __init__(self, branch: Branch, zoom: float) -> None:
         super().__init__()
@@ -86,6 +87,7 @@ class Transcript(QAbstractScrollArea):
     def refresh_soon(self) -> None:
         if not self._due:
             self._due = True
+            self.grew.emit()
             since = round(1000 * (time.monotonic() - self._refreshed))
             self._frame.start(max(_GATHER_MS, _SHORTEST_FRAME_MS - since))
 
@@ -101,6 +103,12 @@ class Transcript(QAbstractScrollArea):
         self._to_glide = 0
         self.stack.go_to(bookmark)
         self._reader_moved()
+
+    def show_changed(self, depth: int) -> None:
+        """Another version stands at a depth. It begins where the last did, or else at the top."""
+        self.marks.anchor = self.marks.head = None
+        heads = (p.y for p in self.stack.placed if (p.bubble.message.depth, p.slot.place) == (depth, HEAD))
+        self.go_to(Bookmark(Position(depth, HEAD), max(0, next(heads, 0))))
 
     def go_to_start(self) -> None:
         self.go_to(Bookmark(Position(0, HEAD)))
@@ -128,7 +136,9 @@ class Transcript(QAbstractScrollArea):
     def wheelEvent(self, event: QWheelEvent) -> None:
         exact, turned = event.pixelDelta(), event.angleDelta()
         notch = QApplication.wheelScrollLines() * self.look.text.line * 1.5 / 120
-        across, down = (exact.x(), exact.y()) if not exact.isNull() else (turned.x() * notch, turned.y() * notch)
+        across, down = (
+            (exact.x(), exact.y()) if not exact.isNull() else (turned.x() * notch, turned.y() * notch)
+        )
         if event.modifiers() & Qt.KeyboardModifier.ShiftModifier and not across:
             across, down = down, 0
         if not self.stack.placed:

@@ -1,0 +1,119 @@
+"""Builds the window's objects once, hands each what it uses, and runs until the window closes."""
+
+import asyncio
+import gc
+import os
+import signal
+import sys
+from collections.abc import Mapping
+from contextlib import closing, suppress
+from dataclasses import astuple
+from typing import Any
+
+from PySide6.QtCore import QMessageLogContext, Qt, QtMsgType, qInstallMessageHandler
+from PySide6.QtWidgets import QApplication, QMessageBox
+
+from chatdesk import markup, system
+from chatdesk.chat.directory import Directory
+from chatdesk.model import Target, UserError
+from chatdesk.providers.addresses import clean_key
+from chatdesk.providers.catalogue import load_catalogue
+from chatdesk.providers.transport import Transport
+from chatdesk.store import parts, settings
+from chatdesk.store.database import Database, data_folder
+from chatdesk.ui.icons import app_icon
+from chatdesk.ui.instance import Instance
+from chatdesk.ui.loop import make_loop
+from chatdesk.ui.theme import Theme
+from chatdesk.ui.window import Window
+
+WRONG_CALL = 2
+_WARM_UP_SECONDS = 0.25  # after the first paint, so that the first keys are not kept waiting
+
+
+def run(choice: Mapping[str, str]) -> int:
+    gc.disable()  # all that is made now is kept
+    app, folder = _make_app(), data_folder()
+    try:
+        with closing(make_loop(app)) as loop, closing(Database(folder)) as db:
+            try:
+                directory = Directory(db, Transport(), load_catalogue(), os.environ, folder / "models")
+                target = directory.choose(**choice)
+            except UserError as error:
+                print(error, file=sys.stderr)
+                return WRONG_CALL
+            with closing(Instance(folder)) as instance:
+                if instance.claim(_request(directory, target if any(choice.values()) else None)):
+                    window = Window(db, directory, Theme(app, db.read(settings.get, "theme")), target)
+                    instance.asked.connect(lambda request: _take_over(window, directory, request))
+                    _run_window(loop, window, db, directory)
+    except UserError as error:
+        print(error, file=sys.stderr)
+        QMessageBox(
+            QMessageBox.Icon.Critical, "chatdesk", str(error), textFormat=Qt.TextFormat.PlainText
+        ).exec()
+        return 1
+    return 0
+
+
+def _make_app() -> QApplication:
+    def explain(kind: QtMsgType, _: QMessageLogContext, message: str) -> None:
+        if kind is not QtMsgType.QtFatalMsg:
+            heard.append(message)
+            return
+        missing = system.missing_libraries()
+        advice = system.missing_advice(missing) if missing else system.no_display_advice()
+        print(*heard[:1], advice, sep="\n", file=sys.stderr, flush=True)
+        os._exit(1)  # Qt would abort
+
+    heard: list[str] = []
+    qInstallMessageHandler(explain)
+    app = QApplication(["chatdesk", "-style", "fusion"])
+    qInstallMessageHandler(None)
+    app.setWindowIcon(app_icon())
+    return app
+
+
+def _request(directory: Directory, target: Target | None) -> dict[str, Any]:
+    """What a second launch hands to the first: its model, and the key that came with it."""
+    if not target:
+        return {}
+    url = target.base_url
+    key = url and (directory.keys.held(url) or clean_key(os.environ.get(directory.variable_for(url), "")))
+    return {"target": astuple(target), "key": key}
+
+
+def _take_over(window: Window, directory: Directory, request: dict[str, Any]) -> None:
+    if request:
+        target = Target(*request["target"])
+        if request["key"]:
+            directory.keys.hold(target.base_url, request["key"])
+        window.models.choose(target)
+    window.bring_forward()
+
+
+def _run_window(loop: asyncio.AbstractEventLoop, window: Window, db: Database, directory: Directory) -> None:
+    for number in (signal.SIGINT, signal.SIGTERM):
+        with suppress(NotImplementedError):  # Windows
+            loop.add_signal_handler(number, QApplication.quit)
+    painted = asyncio.Event()
+    window.painted.connect(painted.set, Qt.ConnectionType.SingleShotConnection)
+    window.tasks.start(_warm_up(painted, db, directory))
+    window.show()
+    gc.freeze()
+    gc.enable()
+    loop.run_forever()  # until anything at all ends the application
+    try:
+        loop.run_until_complete(window.aclose())
+    finally:
+        loop.run_until_complete(directory.aclose())
+
+
+async def _warm_up(painted: asyncio.Event, db: Database, directory: Directory) -> None:
+    """Load what the first message will need."""
+    await painted.wait()
+    await asyncio.sleep(_WARM_UP_SECONDS)
+    await asyncio.wait([directory.transport.warm_up()])
+    await asyncio.to_thread(markup.warm_up)
+    gc.freeze()
+    await db.write(parts.fold_leftovers)
