@@ -129,6 +129,14 @@ class Bookmark:
     y: int = 0
 
 
+@dataclass(frozen=True, slots=True)
+class Desk:
+    """Where the user left off in a chat."""
+
+    draft: str = ""
+    bookmark: Bookmark | None = None  # None for the end
+
+
 def estimate_lines(text: str) -> int:
     """About how tall a message is, with its bubble, before it has been laid out."""
     return 3 + text.count("\n") + len(text) // 120

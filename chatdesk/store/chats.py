@@ -6,7 +6,7 @@ import sqlite3
 import time
 from dataclasses import astuple
 
-from chatdesk.model import Bookmark, Chat, Position
+from chatdesk.model import Bookmark, Chat, Desk, Position
 
 
 def new_id() -> str:
@@ -36,25 +36,20 @@ def touch(db: sqlite3.Connection, chat_id: str, first_title: str) -> None:
     db.execute(query, (time.time(), first_title, chat_id))
 
 
-def desk(db: sqlite3.Connection, chat_id: str) -> tuple[str, Bookmark | None]:
+def desk(db: sqlite3.Connection, chat_id: str) -> Desk:
     row = db.execute("SELECT draft, bookmark FROM desks WHERE chat_id = ?", (chat_id,)).fetchone()
     draft, stored = row or ("", None)
     if stored is None:
-        return draft, None
+        return Desk(draft)
     position, y = json.loads(stored)
-    return draft, Bookmark(Position(*position), y)
+    return Desk(draft, Bookmark(Position(*position), y))
 
 
-def save_draft(db: sqlite3.Connection, chat_id: str, draft: str) -> None:
+def save_desk(db: sqlite3.Connection, chat_id: str, desk: Desk) -> None:
     _ensure(db, chat_id)
-    db.execute("UPDATE desks SET draft = ? WHERE chat_id = ?", (draft, chat_id))
-
-
-def save_bookmark(db: sqlite3.Connection, chat_id: str, bookmark: Bookmark | None) -> None:
-    stored = bookmark and json.dumps(astuple(bookmark))
-    db.execute("UPDATE desks SET bookmark = ? WHERE chat_id = ?", (stored, chat_id))
+    bookmark = desk.bookmark and json.dumps(astuple(desk.bookmark))
+    db.execute("INSERT OR REPLACE INTO desks VALUES (?, ?, ?)", (chat_id, desk.draft, bookmark))
 
 
 def _ensure(db: sqlite3.Connection, chat_id: str) -> None:
     db.execute("INSERT OR IGNORE INTO chats (id, created) VALUES (?, ?)", (chat_id, time.time()))
-    db.execute("INSERT OR IGNORE INTO desks (chat_id) VALUES (?)", (chat_id,))

@@ -1,7 +1,7 @@
 """Where messages are typed: a growing text box, the model's name, and Send, which turns into Stop."""
 
 from PySide6.QtCore import QEvent, Qt, Signal
-from PySide6.QtGui import QInputMethodEvent, QKeyEvent, QMouseEvent, QTextCursor
+from PySide6.QtGui import QContextMenuEvent, QInputMethodEvent, QKeyEvent, QMouseEvent, QTextCursor
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QPlainTextEdit, QVBoxLayout
 
 from chatdesk.providers.output import mend_surrogates
@@ -15,6 +15,7 @@ MOST_LINES = 10
 class Editor(QPlainTextEdit):
     submitted = Signal()
     paged = Signal(int)  # Page Up and Page Down are meant for the transcript
+    menu_asked = Signal()  # and so is the Menu key, while there is no text
 
     def __init__(self) -> None:
         super().__init__()
@@ -45,6 +46,12 @@ class Editor(QPlainTextEdit):
     def inputMethodEvent(self, event: QInputMethodEvent) -> None:
         self._composing = bool(event.preeditString())
         super().inputMethodEvent(event)
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        if event.reason() == QContextMenuEvent.Reason.Keyboard and self.document().isEmpty():
+            self.menu_asked.emit()
+        else:
+            super().contextMenuEvent(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         key = event.key()

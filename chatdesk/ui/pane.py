@@ -1,9 +1,12 @@
 """The open chat: its transcript and composer, and what the user left in them."""
 
+import asyncio
+
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QStackedWidget, QVBoxLayout, QWidget
 
+from chatdesk.model import Desk
 from chatdesk.store import chats
 from chatdesk.store.database import Database
 from chatdesk.ui.composer import Composer
@@ -44,7 +47,8 @@ class Pane(QWidget):
             self.pages, 1
         )
 
-        self._draft_changed = False
+        self._desk = Desk()  # as it was last read or saved
+        self._unsaved: dict[str, Desk] = {}  # by chat, until the write is through
         self._saver = QTimer(self, singleShot=True, interval=_SAVE_MS)
         self._saver.timeout.connect(self.save)
         pointer = Pointer(self.view)
@@ -56,18 +60,18 @@ class Pane(QWidget):
         self.header.search.clicked.connect(self.finder.open)
         self.view.grew.connect(self.finder.grew)
         self.view.moved.connect(self._save_soon)
+        self.composer.editor.menu_asked.connect(self.keyboard.show_menu)
         self.composer.editor.paged.connect(self.view.turn_page)
-        self.composer.editor.textChanged.connect(self._note_draft)
+        self.composer.editor.textChanged.connect(self._save_soon)
 
     @property
     def chat_id(self) -> str:
         return self.view.branch.chat_id
 
     def open(self, branch: Branch) -> None:
-        draft, bookmark = self._db.read(chats.desk, branch.chat_id)
-        self.view.open(branch, bookmark)
-        self.composer.editor.set_text(draft)
-        self._draft_changed = False
+        self._desk = self._unsaved.get(branch.chat_id) or self._db.read(chats.desk, branch.chat_id)
+        self.view.open(branch, self._desk.bookmark)
+        self.composer.editor.set_text(self._desk.draft)
         self._saver.stop()
         self._show_chat()
 
@@ -88,14 +92,16 @@ class Pane(QWidget):
 
     def save(self) -> None:
         self._saver.stop()
-        if self._draft_changed:
-            self._draft_changed = False
-            self._tasks.start(self._db.write(chats.save_draft, self.chat_id, self.composer.editor.text()))
-        self._tasks.start(self._db.write(chats.save_bookmark, self.chat_id, self.view.stack.bookmark))
+        chat_id, desk = self.chat_id, Desk(self.composer.editor.text(), self.view.stack.bookmark)
+        if desk == self._desk and chat_id not in self._unsaved:
+            return
+        self._desk = self._unsaved[chat_id] = desk
 
-    def _note_draft(self) -> None:
-        self._draft_changed = True
-        self._save_soon()
+        def saved(write: asyncio.Future[None]) -> None:
+            if not write.cancelled() and not write.exception() and self._unsaved.get(chat_id) is desk:
+                del self._unsaved[chat_id]
+
+        self._tasks.start(self._db.write(chats.save_desk, chat_id, desk)).add_done_callback(saved)
 
     def _save_soon(self) -> None:
         if not self._saver.isActive():

@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from PySide6.QtCore import QRect, QRectF, Qt
-from PySide6.QtGui import QPainter, QPen, QRegion
+from PySide6.QtGui import QPainter, QRegion
 from PySide6.QtWidgets import QWidget
 
 from chatdesk.ui import theme
@@ -78,6 +78,8 @@ class Canvas:
         if not region.intersects(QRect(column[0], top - 2, column[1], max(bottom, last.bottom) - top + 4)):
             return
         corners = (RADIUS, _POINTED, RADIUS, RADIUS) if is_user else (_POINTED, RADIUS, RADIUS, RADIUS)
+        if rows[0].ringed:
+            paint_slab(painter, rect.adjusted(-2, -2, 2, 2), [radius + 2 for radius in corners], c.accent)
         paint_slab(painter, rect, corners, c.user if is_user else c.reply)
         if has_top:
             x = rect.right() + GUTTER - AVATAR if is_user else rect.left() - GUTTER
@@ -90,10 +92,6 @@ class Canvas:
                 for control in placed.row.controls:
                     control.paint(painter, look, hovered=control is hovered, done=control is done)
                 painter.translate(-placed.x, -placed.y)
-        if rows[0].ringed:
-            painter.setPen(QPen(c.accent, 2))
-            painter.setBrush(Qt.BrushStyle.NoBrush)
-            painter.drawRoundedRect(rect, RADIUS, RADIUS)
 
     def _paint_greeting(self, painter: QPainter, look: Look) -> None:
         c, width, y = look.colours, self._widget.width(), self._widget.height() * 0.4

@@ -61,7 +61,7 @@ class Keyboard(QObject):
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if isinstance(event, QContextMenuEvent):
-            self._show_menu(event.pos() if event.reason() == QContextMenuEvent.Reason.Mouse else None)
+            self.show_menu(event.pos() if event.reason() == QContextMenuEvent.Reason.Mouse else None)
             return True
         if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress:
             return self._press(event)
@@ -78,7 +78,7 @@ class Keyboard(QObject):
             elif view.current is not None and (bubble := self._bubble()):
                 clipboard.put(bubble.snapshot().text)
         elif event.key() == Qt.Key.Key_Menu:
-            self._show_menu(None)
+            self.show_menu(None)
         elif run := self._keys.get(event.key()):
             run()
         elif (
@@ -100,7 +100,7 @@ class Keyboard(QObject):
         depth = next((d for d in (view.current, clicked) if d is not None and d < view.branch.count), None)
         return view.stack.placed[-1].bubble if depth is None else view.branch.bubble(depth)
 
-    def _show_menu(self, point: QPoint | None) -> None:
+    def show_menu(self, point: QPoint | None = None) -> None:
         view = self._view
         if point is not None:
             if spot := spot_at(view, QPointF(point)):

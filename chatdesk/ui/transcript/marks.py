@@ -38,5 +38,5 @@ class Marks:
         if self.selection:
             start, end = max(self.selection[0], first), min(self.selection[1], last)
             if start < end:
-                marks.append((start.offset, end.offset, colours.selection))
+                marks.insert(0, (start.offset, end.offset, colours.selection))
         return tuple(marks)

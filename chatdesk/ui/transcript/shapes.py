@@ -1,5 +1,7 @@
 """Drawings that rows are decorated with."""
 
+from collections.abc import Sequence
+
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QLinearGradient, QPainter, QPainterPath
 
@@ -10,7 +12,7 @@ from chatdesk.ui.transcript.row import Drawing
 _FADE = 28
 
 
-def paint_slab(painter: QPainter, rect: QRectF, radii: tuple[int, int, int, int], fill: QColor) -> None:
+def paint_slab(painter: QPainter, rect: QRectF, radii: Sequence[int], fill: QColor) -> None:
     """A rectangle with its own radius at each corner, clockwise from the top left.
 
     Only the ends are smoothed, as a plain fill is many times quicker and leaves no seam between rows.
@@ -19,7 +21,10 @@ def paint_slab(painter: QPainter, rect: QRectF, radii: tuple[int, int, int, int]
     painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
     painter.fillRect(rect.adjusted(0, top, 0, -bottom), fill)
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    for edge, inward, left, right in ((rect.top(), 1, *radii[:2]), (rect.bottom(), -1, radii[3], radii[2])):
+    for edge, inward, left, right in (
+        (rect.top(), 1, radii[0], radii[1]),
+        (rect.bottom(), -1, radii[3], radii[2]),
+    ):
         if depth := max(left, right):
             path = QPainterPath(QPointF(rect.left(), edge + inward * (depth + 1)))
             path.arcTo(

@@ -158,7 +158,8 @@ class TextBox:
     def _compose(
         self, width: float, formulas: Recent[Source, Formula | None] | None
     ) -> tuple[str, list[Tint]]:
-        texts, formats, at = [], [], 0
+        texts: list[str] = []
+        formats, at = [], 0
         for text, style, link in self._spans:
             if text[:1] == " " and self._chips and self._chips[-1][1] == at:
                 formats.append((at, at + 1, self._look.wide_space))

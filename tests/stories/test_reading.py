@@ -1,0 +1,216 @@
+"""Scrolling, finding, zooming, and what is painted."""
+
+import pytest
+from PySide6.QtCore import QPoint, QRect
+from PySide6.QtWidgets import QApplication
+
+from chatdesk.model import Role, Text
+from chatdesk.store import chats, messages
+from chatdesk.ui import theme
+
+LINES = "".join(f"Paragraph {n}.\n\n" for n in range(200))
+MIXED = (
+    "# Title\n\nSome **bold**, `code` and 中文 😀.\n\n- one\n  - two\n\n> quoted\n\n"
+    "```python\ndef f():\n    return 'x'\n```\n\n| a | b |\n|---|--:|\n| 1 | a much longer cell |\n\n"
+)
+
+
+def open_long_chat(user, count):
+    def fill(db):
+        chats.touch(db, "long", "Long")
+        for n in range(count):
+            messages.add(db, "long", Role.ASSISTANT if n % 2 else Role.USER, [Text(f"Message {n}.")])
+
+    user.awaits(user.db.write(fill))
+    user.window.workspace.open_chat("long")
+
+
+def test_the_view_follows_a_reply_only_from_the_bottom(user, server):
+    reply = server.will_stream().say(LINES)
+    user.sends("Go")
+    user.waits_to_see("Paragraph 199.")
+    assert not user.view.latest.isVisible()
+
+    user.swipes(-1000)
+    area = QRect(user.view.mapTo(user.window, QPoint()), user.view.viewport().size())
+    before = user.pixels().copy(area)
+    reply.say(LINES, "The end").finish()
+    user.waits_for_the_reply()
+    assert user.pixels().copy(area) == before
+
+    user.clicks(user.view.latest)
+    assert "The end" in user.screen()
+
+
+def test_a_touchpad_scrolls_by_the_pixel(user, server):
+    user.chats(server, "Go", LINES)
+    before = user.point_at("Paragraph 190.")
+    user.swipes(-7)
+    assert user.point_at("Paragraph 190.") - before == QPoint(0, 7)
+
+
+def test_page_keys_home_and_end(user, server):
+    user.chats(server, "Go", LINES)
+    user.presses("PgUp")
+    user.waits_to_see("Paragraph 170.")
+    assert user.pane.composer.editor.hasFocus()
+    user.presses("Ctrl+Up", "Home")
+    assert "Go\nParagraph 0." in user.screen()
+    user.presses("End")
+    assert "Paragraph 199." in user.screen()
+
+
+def test_the_scroll_bar_is_honest_in_a_chat_that_was_never_laid_out(user):
+    open_long_chat(user, 2000)
+    bar = user.view.verticalScrollBar()
+    assert bar.value() == bar.maximum()
+    bar.setValue(bar.maximum() // 4)
+    assert "Message 500." in user.screen()
+    assert bar.value() == pytest.approx(bar.maximum() / 4, rel=0.01)
+    bar.setValue(0)
+    assert "Message 0." in user.screen()
+
+
+def test_a_chat_remembers_its_position(user, server):
+    user.chats(server, "Go", LINES)
+    user.swipes(-2900)
+    where = user.point_at("Paragraph 90.")
+    user.presses("Ctrl+N", "Ctrl+Tab")
+    assert user.point_at("Paragraph 90.") == where
+    user.restarts_the_app()
+    assert user.point_at("Paragraph 90.") == where
+
+
+def test_resizing_keeps_the_first_line_in_place(user, server):
+    user.chats(server, "Go", "".join(f"Start {n}. {'word ' * 60}\n\n" for n in range(60)))
+    user.swipes(-2000)
+    first = user.view.stack.at(0).position
+    user.window.resize(700, 700)
+    user.waits_until(lambda: user.view.stack.width < 500)
+    assert user.view.stack.at(0).position == first
+
+
+def test_streaming_leaves_the_same_pixels_as_painting_afresh(user, server):
+    reply, text = server.will_stream(), MIXED * 4
+    user.sends("Go")
+    user.waits_until(reply.asked.is_set)
+    for end in range(23, len(text) + 23, 23):
+        reply.say(text[end - 23 : end])
+        user.waits_until(lambda end=end: user.view.branch.bubble(1).snapshot().text == text[:end])
+        user.view.refresh()
+        user.pixels()
+    reply.finish()
+    user.waits_for_the_reply()
+    area = QRect(user.view.mapTo(user.window, QPoint()), user.view.viewport().size())
+    for pixels in (0, -37, -300, 120):
+        user.swipes(pixels)
+        patched = user.pixels().copy(area)
+        user.window.repaint()
+        assert patched == user.pixels().copy(area)
+
+
+def test_reasoning_is_folded_until_opened(user, server):
+    reply = server.will_stream().think("Let me see")
+    user.sends("Why?")
+    user.waits_to_see("Thinking…")
+    assert "Let me see" not in user.screen()
+    user.clicks_control("Thinking")
+    reply.think(" about that").say("Because").finish()
+    user.waits_to_see("Let me see about that\nBecause")
+    assert "Thought for" in user.screen()
+
+
+def test_a_wide_table_scrolls_sideways(user, server):
+    cells = "|".join(f"column{n}" for n in range(40))
+    user.chats(server, "Go", f"{cells}\n{'-|' * 40}\n{cells}")
+    assert "column39" not in user.screen()
+    user.swipes(across=10_000, at=user.point_at("column0"))
+    assert user.point_at("column39", after=True).x() < user.view.width()
+
+
+def test_formulas_are_set_and_a_broken_one_shows_its_source(user, server):
+    user.chats(server, "Go", "$$\\frac{a}{b}$$\n\n$$\\frac{$$")
+    user.waits_until(lambda: not any(placed.row.awaited for placed in user.view.stack.placed), seconds=60)
+    good, broken = (
+        placed.row
+        for placed in user.view.stack.placed
+        if placed.row.clip or (placed.row.piece and placed.bubble.message.depth)
+    )
+    assert not good.cells
+    assert good.height > 30
+    assert broken.cells
+
+
+def test_find_counts_and_visits_matches_that_were_never_laid_out(user):
+    open_long_chat(user, 2000)
+    user.presses("Ctrl+F")
+    user.types("message 77")
+    user.waits_to_see(" of 11")
+    user.presses("Return")
+    while "\n1 of 11" not in user.screen():
+        user.presses("Return")
+    assert "Message 77." in user.screen()
+    user.presses("Shift+F3")
+    assert "Message 779." in user.screen()
+    user.presses("Esc")
+    assert user.view.marks.hits == []
+    assert user.pane.composer.editor.hasFocus()
+
+
+def test_find_sees_shown_text_and_keeps_up_with_a_reply(user, server):
+    reply = server.will_stream().say("a **bo**ld move")
+    user.sends("Go")
+    user.waits_to_see("bold")
+    user.presses("Ctrl+F")
+    user.types("bold")
+    user.waits_to_see("1 of 1")
+    reply.say(", BOLD indeed")
+    user.waits_to_see("1 of 2")
+
+
+def test_zoom_and_theme_are_remembered(user, server):
+    user.chats(server, "Go", "Some text")
+    usual = user.view.look.text.size
+    user.presses("Ctrl++", "Ctrl+=")
+    user.clicks(user.pane.header.more)
+    user.picks("Dark theme")
+    user.restarts_the_app()
+    assert user.view.look.text.size == usual * 1.25
+    assert user.pixels().pixelColor(600, 400) == theme.DARK.page
+    user.presses("Ctrl+0")
+    assert user.view.look.text.size == usual
+
+
+def test_a_minimised_window_lays_nothing_out_and_catches_up(user, server):
+    reply = server.will_stream().say("Seen")
+    user.sends("Go")
+    user.waits_to_see("Seen")
+    user.window.showMinimized()
+    reply.say(" later").finish()
+    user.waits_until(lambda: user.transcript()[-1] == "Seen later")
+    assert "later" not in user.screen()
+    user.window.showNormal()
+    user.waits_to_see("Seen later")
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        pytest.param("[" * 10_000, id="brackets"),
+        pytest.param("a " + "*" * 10_000, id="stars"),
+        pytest.param("[a](" * 2000, id="links"),
+        pytest.param(">" * 1000 + " deep", id="quotes"),
+        pytest.param("x" * 1_000_000, id="line"),
+        pytest.param("```js\n" + "f('x');" * 150_000, id="line of code"),
+        pytest.param("|h" * 200 + "|\n" + "|-" * 200 + "|\n" + ("|c" * 200 + "|\n") * 50, id="columns"),
+        pytest.param("$$\\def\\a{\\a\\a}\\a$$\n\n$$" + "x+" * 50_000 + "$$", id="formulas"),
+        pytest.param("a\x00b\x1b[31m\u202eevil\u2066\u2028\ufffc\r\x85" + "\u0301" * 3000, id="controls"),
+    ],
+)
+def test_hostile_text_is_shown_and_copied_whole(user, server, source):
+    user.chats(server, "Go", source, "\n```\n\nThe end" if "```" in source else "\n\nThe end")
+    user.waits_to_see("The end")
+    user.swipes(-400)
+    user.pixels()
+    user.presses("Ctrl+Shift+C")
+    assert QApplication.clipboard().text().startswith(source)
