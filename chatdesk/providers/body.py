@@ -60,4 +60,4 @@ class BodyDecoder:
     def end(self) -> list[SseEvent]:
         if self._document:
             return [SseEvent(WHOLE, "".join(self._document).strip())]
-        return [event for event in self._sse.end() if event.data == DONE or parse_json(event.data)]
+        return [event for event in self._sse.end() if event.data.strip() == DONE or parse_json(event.data)]

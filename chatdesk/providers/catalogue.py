@@ -15,6 +15,7 @@ class Provider:
     addresses: Sequence[str]  # the first is the usual one; a local server is looked for at each
     variable: str = ""  # where its key usually is in the environment
     local: bool = False
+    ask_usage: bool = True  # false where `stream_options` is an unknown field
 
 
 def load_catalogue() -> list[Provider]:

@@ -21,15 +21,11 @@ _FINISHES = {
 }
 
 
-def request_body(request: Request) -> dict[str, Any]:
+def request_body(request: Request, *, ask_usage: bool = True) -> dict[str, Any]:
     """Only text is sent: no reasoning, no errors, and no reply that ended before its first word."""
     turns = [{"role": m.role.value, "content": text} for m in request.messages if (text := m.text).strip()]
-    return {
-        "model": request.model,
-        "messages": turns,
-        "stream": True,
-        "stream_options": {"include_usage": True},
-    }
+    options = {"stream_options": {"include_usage": True}} if ask_usage else {}
+    return {"model": request.model, "messages": turns, "stream": True, **options}
 
 
 def model_ids(document: Any) -> list[str]:
@@ -113,7 +109,7 @@ class Decoder:
         elif document.get("choices") or document.get("error"):
             self._take_chunk(document, "message")
             self.done = True
-        else:
+        elif text.endswith(("}", "]")):  # else it was cut short
             self._fail(server_message(text))
 
     def _take_chunk(self, chunk: dict[str, Any], key: str) -> None:
@@ -130,8 +126,8 @@ class Decoder:
 
     def _take_usage(self, usage: dict[str, Any]) -> None:
         counts = [usage.get("prompt_tokens"), usage.get("completion_tokens")]
-        if any(isinstance(count, int) for count in counts):
-            self._usage = Usage(*(n if isinstance(n, int) and 0 <= n < 2**63 else 0 for n in counts))
+        if any(type(count) is int for count in counts):
+            self._usage = Usage(*(n if type(n) is int and 0 <= n < 2**63 else 0 for n in counts))
 
     def _take_delta(self, delta: dict[str, Any], *, whole: bool) -> None:
         self._output.reasoning(as_text(delta.get("reasoning_content") or delta.get("reasoning")))

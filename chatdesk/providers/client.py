@@ -1,10 +1,15 @@
-"""Builds the one HTTP client. Importing this takes a third of a second, so it happens on a thread."""
+"""Builds the one HTTP client. Importing this is slow, so it happens on a thread."""
 
 import ssl
+import sys
+from http.cookiejar import CookieJar, DefaultCookiePolicy
 
 import anyio.streams.tls  # noqa: F401  (httpx would otherwise import it during the first request)
-import httpx
 import truststore
+
+# httpx does without its command line, and so without click, rich and pygments, if that fails to import.
+sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
+import httpx  # noqa: E402
 
 _LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
 
@@ -16,5 +21,6 @@ def make_client(connect_seconds: float) -> httpx.AsyncClient:
         limits=httpx.Limits(max_connections=None, keepalive_expiry=60),
         mounts={f"all://{host}": None for host in _LOOPBACK},  # never through a proxy
         headers={"User-Agent": "chatdesk", "Accept-Encoding": "identity"},
+        cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),  # they would pass between a host's ports
         follow_redirects=False,  # a key stays with its origin
     )

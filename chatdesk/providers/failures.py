@@ -2,9 +2,10 @@
 
 import json
 import math
+import re
 import time
 from collections.abc import Mapping
-from email.utils import mktime_tz, parsedate_tz
+from contextlib import suppress
 from typing import Any
 
 from chatdesk.model import Failure, Remedy
@@ -17,6 +18,7 @@ LONGEST_WAIT = 120.0
 EXCERPT = 200  # characters of a body that has no message
 LONGEST_MESSAGE = 2000
 
+_SHORTEST_KEY = 8
 _NO_CREDIT = (
     "insufficient_quota",
     "credit_balance_exhausted",
@@ -75,16 +77,21 @@ def retry_delay(status: int, headers: Mapping[str, str], failure: Failure, attem
 
 
 def _retry_after(headers: Mapping[str, str]) -> float:
-    for name, per_second in (("retry-after-ms", 1000), ("retry-after", 1)):
-        value = headers.get(name, "")
-        try:
-            return float(value) / per_second
-        except ValueError:
-            if date := parsedate_tz(value):
-                return mktime_tz(date) - time.time()
+    from email.utils import parsedate_to_datetime
+
+    with suppress(ValueError):
+        return float(headers.get("retry-after-ms", "")) / 1000
+    with suppress(ValueError):
+        return float(headers.get("retry-after", ""))
+    with suppress(ValueError, OverflowError):
+        return parsedate_to_datetime(headers.get("retry-after", "")).timestamp() - time.time()
     return 0.0
 
 
 def redact(text: str, key: str) -> str:
     """Servers echo keys in errors. A short one is a placeholder such as "ollama", and also a word."""
-    return text.replace(key, "[key]") if len(key) >= 8 else text
+    if len(key) < _SHORTEST_KEY:
+        return text
+    start, text = re.escape(key[:_SHORTEST_KEY]), text.replace(key, "[key]")
+    cut_short = re.search(rf"{start}\S*\Z", text)  # by the end of an excerpt
+    return f"{text[: cut_short.start()]}[key]" if cut_short else text

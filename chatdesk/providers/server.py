@@ -21,9 +21,10 @@ class Server:
     transport: Transport
     base_url: str
     key: str = field(default="", repr=False)
+    ask_usage: bool = True
 
     async def reply(self, request: Request, emit: Emit) -> None:
-        body, attempt = chat_completions.request_body(request), 0
+        body, attempt = chat_completions.request_body(request, ask_usage=self.ask_usage), 0
         while True:
             try:
                 return emit(await self._stream(body, attempt, emit))

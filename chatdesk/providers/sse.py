@@ -31,7 +31,7 @@ class SseDecoder:
         self._line: list[str] = []  # the unfinished line
         self._line_size = 0
         self._after_cr = False
-        self._name = ""
+        self._name = self._error = ""
         self._data: list[str] = []
         self._data_size = 0
 
@@ -62,15 +62,17 @@ class SseDecoder:
     def _take(self, line: str) -> SseEvent | None:
         if not line:
             event = SseEvent(self._name, "\n".join(self._data))
-            self._name, self._data, self._data_size = "", [], 0
+            if self._error:
+                event = SseEvent("error", self._error)
+            self._name, self._error, self._data, self._data_size = "", "", [], 0
             return event if event.data else None
         field, _, value = line.partition(":")
         value = value.removeprefix(" ")
         if field == "event":
             self._name = value
-        elif field in ("data", "error"):
+        elif field == "data":
             self._data.append(value)
             self._data_size += utf8_size(line)
-            if field == "error":  # older llama.cpp
-                self._name = field
+        elif field == "error" and value:  # older llama.cpp
+            self._error = value
         return None

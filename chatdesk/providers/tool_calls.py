@@ -17,10 +17,13 @@ class _Call:
     name: str = ""
     arguments: list[str] = field(default_factory=list)
     pairs: PairJoiner = field(default_factory=PairJoiner)
+    takes_none: bool = False  # its arguments came as an empty object, which text may yet replace
 
     @property
     def is_whole(self) -> bool:
         last = next((piece.rstrip() for piece in reversed(self.arguments) if piece.strip()), "")
+        if not last:
+            return self.takes_none
         return last.endswith(("}", "]")) and parse_json("".join(self.arguments)) is not None
 
 
@@ -46,6 +49,7 @@ class ToolCalls:
         call = None if whole else self._latest.get((index, call_id))
         if call is None or (name and not index and not call_id and call.is_whole):
             call = self._start(index, call_id)
+        call.takes_none |= function.get("arguments") == {}
         if name != call.name:
             call.name += self._output.count(name)
         self._append(call, self._output.count(call.pairs.feed(arguments)))

@@ -6,40 +6,23 @@ import asyncio
 import os
 import ssl
 from collections.abc import AsyncGenerator, AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from typing import TYPE_CHECKING, Any, cast
 
 from chatdesk.model import Failure, Remedy
 from chatdesk.providers import addresses, failures
+from chatdesk.providers.watchdog import Watchdog
 
 if TYPE_CHECKING:
     import httpx
 
 _ERROR_BODY_LIMIT = 2**20
+_ERROR_BODY_SECONDS = 2.0
 
 
 class RequestError(Exception):
     def __init__(self, failure: Failure, retry_in: float | None = None) -> None:
         self.failure, self.retry_in = failure, retry_in
-
-
-class Watchdog:
-    """A time-out on silence. It moves rarely, as qasync keeps every cancelled timer until it is due."""
-
-    def __init__(self, seconds: float) -> None:
-        self._seconds, self._slack = seconds, seconds / 100
-        self._clock = asyncio.get_running_loop().time
-        self._moved = self._clock()
-        self.timeout = asyncio.timeout(seconds + self._slack)
-
-    def heard(self) -> None:
-        if (now := self._clock()) - self._moved > self._slack:
-            self._moved = now
-            self.allow(self._seconds + self._slack)
-
-    def allow(self, seconds: float) -> None:
-        if not self.timeout.expired():
-            self.timeout.reschedule(self._clock() + seconds)
 
 
 class Transport:
@@ -68,13 +51,12 @@ class Transport:
         client = await asyncio.shield(self.warm_up())
         import httpx
 
-        watchdog = Watchdog(self._silence_seconds)
-        headers = {"Authorization": f"Bearer {key}"} if key else {}
+        headers = addresses.key_headers(url, key)
         try:
             async with AsyncExitStack() as stack:
-                await stack.enter_async_context(watchdog.timeout)
+                watchdog = await stack.enter_async_context(Watchdog(self._silence_seconds))
                 request = client.build_request("POST" if body else "GET", url, json=body, headers=headers)
-                response = await client.send(request, stream=True)
+                response = await _send(client, request)
                 chunks = cast("AsyncGenerator[bytes]", response.aiter_bytes())
                 # The response must close first: an open one would make httpx's abandoned generators
                 # await while they are collected, which qasync cannot run, and the socket would leak.
@@ -82,7 +64,7 @@ class Transport:
                 stack.push_async_callback(response.aclose)
                 watchdog.heard()
                 if not response.is_success:
-                    text = failures.redact(await read_text(chunks, _ERROR_BODY_LIMIT), key)
+                    text = failures.redact(await _error_text(chunks), key)
                     failure = failures.http_failure(response.status_code, response.headers, text)
                     wait = failures.retry_delay(response.status_code, response.headers, failure, attempt)
                     raise RequestError(failure, wait)
@@ -110,28 +92,67 @@ class Transport:
                 message = f"Could not connect to {host} in {self._connect_seconds:g} s."
             case httpx.ConnectError():
                 message = f"Could not connect to {host}: {_cause(error)}"
+                if isinstance(_root(error), ssl.SSLCertVerificationError):
+                    return RequestError(Failure(message, Remedy.ADDRESS))
             case _:
                 return RequestError(Failure(f"The connection to {host} broke: {_cause(error)}"), backoff)
         return RequestError(Failure(message, Remedy.ADDRESS), backoff)
 
 
+async def _send(client: httpx.AsyncClient, request: httpx.Request) -> httpx.Response:
+    """httpcore leaves a new socket open if it is cancelled before the request, as in a TLS handshake."""
+    opened: list[Any] = []
+
+    async def trace(name: str, details: dict[str, Any]) -> None:
+        if name.endswith("connect_tcp.complete"):
+            opened.append(details["return_value"])
+
+    request.extensions["trace"] = trace
+    try:
+        return await client.send(request, stream=True)
+    except asyncio.CancelledError:
+        for stream in opened:
+            await stream.aclose()
+        raise
+
+
 async def read_text(chunks: AsyncIterator[bytes], limit: int) -> str:
     body = bytearray()
+    await _read_into(body, chunks, limit)
+    return body.decode("utf-8-sig", "replace")
+
+
+async def _error_text(chunks: AsyncIterator[bytes]) -> str:
+    """As much as comes quickly: the status is worth reporting even if the body stalls or breaks."""
+    import httpx
+
+    body = bytearray()
+    with suppress(TimeoutError, httpx.HTTPError, ssl.SSLError):
+        async with asyncio.timeout(_ERROR_BODY_SECONDS):
+            await _read_into(body, chunks, _ERROR_BODY_LIMIT)
+    return body.decode("utf-8-sig", "replace")
+
+
+async def _read_into(body: bytearray, chunks: AsyncIterator[bytes], limit: int) -> None:
     async for chunk in chunks:
         body += chunk
         if len(body) > limit:
             break
-    return body.decode("utf-8-sig", "replace")
 
 
-def _cause(error: BaseException) -> str:
-    """The system's own words, from under the layers that wrap them."""
+def _root(error: BaseException) -> BaseException:
     while inner := (
         error.exceptions[0] if isinstance(error, BaseExceptionGroup) else error.__cause__ or error.__context__
     ):
         if not isinstance(inner, Exception):
             break
         error = inner
+    return error
+
+
+def _cause(error: BaseException) -> str:
+    """The system's own words, from under the layers that wrap them."""
+    error = _root(error)
     if isinstance(error, ConnectionError) and error.errno:
         return os.strerror(error.errno)
     return str(error) or type(error).__name__

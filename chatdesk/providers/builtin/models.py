@@ -35,6 +35,10 @@ def engine_available() -> bool:
     return importlib.util.find_spec("mistralrs") is not None
 
 
+def is_hub_id(model: str) -> bool:
+    return bool(_HUB_ID.fullmatch(model)) and not model.endswith(gguf.SUFFIX)
+
+
 def check_path(path: Path) -> None:
     """Raise `UserError` unless the folder or GGUF file is a model that fits in memory."""
     try:
@@ -60,7 +64,7 @@ class Library:
     def locate(self, model: str) -> Path | None:
         """The folder or GGUF file of a hub id that has been downloaded, or of a path that exists."""
         try:
-            if _HUB_ID.fullmatch(model) and (home := self._home(model)).is_dir():
+            if is_hub_id(model) and (home := self._home(model)).is_dir():
                 return next(home.glob(f"*{gguf.SUFFIX}"), home)
             path = Path(model).expanduser()
             return path.absolute() if model and path.exists() else None
@@ -69,7 +73,7 @@ class Library:
 
     async def download(self, model: str, progress: Callable[[int, int], None], mirror: str = "") -> None:
         """Fetch what is still missing, calling `progress(done, total)` in bytes. Raises `UserError`."""
-        if not _HUB_ID.fullmatch(model):
+        if not is_hub_id(model):
             raise UserError(f"{model} is not a model's name on Hugging Face, which looks like owner/name.")
         home = self._home(model)
         if home.is_dir():

@@ -11,6 +11,7 @@ import pytest
 from chatdesk.model import UserError
 from chatdesk.providers.builtin import hub
 from chatdesk.providers.builtin.models import Library, offers
+from tests.providers import harness
 from tests.providers.builtin.mock_hub import FILES, MODEL, WEIGHTS
 
 TOTAL = sum(map(len, FILES.values()))
@@ -25,7 +26,7 @@ def library(tmp_path, mock_hub, monkeypatch):
 
 def download(library, model=MODEL, mirror=""):
     reports = []
-    asyncio.run(library.download(model, lambda *report: reports.append(report), mirror))
+    harness.run(library.download(model, lambda *report: reports.append(report), mirror))
     return reports
 
 
@@ -37,7 +38,7 @@ def cancel_halfway(library, mock_hub):
         assert await asyncio.to_thread(mock_hub.hung_up.wait, 30)
 
     mock_hub.stalls_after = HALF
-    asyncio.run(story())
+    harness.run(story())
     mock_hub.stalls_after = None
 
 

@@ -14,8 +14,10 @@ from chatdesk.model import Message, Outcome, Remedy, Role, Text
 from chatdesk.providers.builtin.engine import Engine
 from chatdesk.providers.builtin.models import Library
 from chatdesk.providers.events import Finished, Loading, Request, TextDelta
+from tests.providers import harness
 from tests.providers.builtin.fixtures import TRIAL_MODEL
 from tests.providers.builtin.gguf_file import write_gguf
+from tests.providers.harness import until
 
 FRANCE = "What is the capital of France?"
 JAPAN = "What is the capital of Japan?"
@@ -51,11 +53,6 @@ class Reply:
             await self.task
 
 
-async def until(condition):
-    while not condition():  # noqa: ASYNC110 (other processes set no events)
-        await asyncio.sleep(0.01)
-
-
 def workers(parent=None):
     found = []
     for process in psutil.Process(parent).children():
@@ -88,11 +85,11 @@ def run(trial_library):
 
     def run(story, **settings):
         async def main():
-            async with aclosing(Engine(trial_library, **settings)) as engine, asyncio.timeout(180):
+            async with aclosing(Engine(trial_library, **settings)) as engine:
                 await story(engine)
 
         before = set(psutil.Process().children())
-        asyncio.run(main())
+        harness.run(main(), patience=180)
         assert set(psutil.Process().children()) <= before
 
     return run
@@ -246,7 +243,7 @@ def test_a_model_that_is_not_here_fails_without_a_process(tmp_path):
     async def story():
         return await Reply(Engine(Library(tmp_path)), FRANCE).finished()
 
-    assert asyncio.run(story()).failure.remedy is Remedy.MODEL
+    assert harness.run(story()).failure.remedy is Remedy.MODEL
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="the worker is a grandchild there")
@@ -266,4 +263,4 @@ def test_the_model_dies_with_the_app_even_when_it_cannot_notice(trial_library):
         await until(lambda: all(map(is_gone, children)))
 
     with subprocess.Popen([sys.executable, "-c", script, trial_library.locate(TRIAL_MODEL)]) as app:
-        asyncio.run(asyncio.wait_for(story(app), 60))
+        harness.run(story(app))
