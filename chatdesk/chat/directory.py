@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import astuple, replace
 from functools import cached_property
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from chatdesk.providers.builtin.models import Library
 
 _LOCAL_SECONDS = 2
+_RELAYED = "openai"  # the provider that OPENAI_BASE_URL moves
 
 
 class Directory:
@@ -39,10 +41,7 @@ class Directory:
         self._db, self._environment, self._models_folder = db, environment, models_folder
         self._engine: Engine | None = None
         self._relay = environment.get("OPENAI_BASE_URL", "").strip()
-        self.catalogue = [  # OPENAI_BASE_URL moves that provider, and its variable's key goes along
-            replace(p, addresses=[clean_address(self._relay)]) if p.name == "openai" and self._relay else p
-            for p in catalogue
-        ]
+        self.catalogue = [self._moved(p) if p.name == _RELAYED and self._relay else p for p in catalogue]
         self.recent = [Target(*fields) for fields in db.read(settings.get, "targets") or ()]
 
     @cached_property
@@ -59,7 +58,7 @@ class Directory:
             if key := clean_key(self._environment.get("CHATDESK_API_KEY", "")):
                 self.keys.hold(base_url, key)
         elif provider or (model and self._relay):
-            provider, base_url = self._find(provider) if provider else ("openai", clean_address(self._relay))
+            provider, base_url = self._find(provider or _RELAYED)
         elif self.recent:
             provider, base_url = self.recent[0].provider, self.recent[0].base_url
         elif model:
@@ -69,7 +68,7 @@ class Directory:
         model = model.strip() or next((t.model for t in self.recent if t.base_url == base_url), "")
         if not model:
             raise UserError(f"Say which of {provider}'s models to use, with --model.")
-        if provider == BUILTIN and Path(model).exists():
+        if not base_url and os.path.exists(model):  # noqa: PTH110 (Path raises for a name that is too long)
             model = str(Path(model).absolute())
         return Target(provider, base_url, model)
 
@@ -96,7 +95,8 @@ class Directory:
         if not key and self._db.read(settings.get, f"keyring has {base_url}"):  # asking may prompt to unlock
             key = await self.keys.load(base_url)
         key = key or clean_key(self._environment.get(self.variable_for(base_url), ""))
-        return Server(self.transport, base_url, key)
+        ask_usage = all(p.ask_usage for p in self.catalogue if base_url in p.addresses)
+        return Server(self.transport, base_url, key, ask_usage)
 
     async def find_local(self) -> list[Target]:
         """The models of the servers on this computer. No key is sent to what may be any program."""
@@ -128,10 +128,26 @@ class Directory:
             await self._engine.aclose()
         await self.transport.aclose()
 
+    def _moved(self, provider: Provider) -> Provider:
+        """The variable's key goes along with the address, and nowhere if that is not valid."""
+        try:
+            return replace(provider, addresses=[self._relay_address()])
+        except UserError:
+            return replace(provider, variable="")
+
+    def _relay_address(self) -> str:
+        try:
+            return clean_address(self._relay)
+        except UserError as error:
+            raise UserError(f"OPENAI_BASE_URL cannot be used. {error}") from error
+
     def _find(self, name: str) -> tuple[str, str]:
-        known = {BUILTIN: ""} | {p.name: p.addresses[0] for p in self.catalogue}
-        known |= {target.provider: target.base_url for target in reversed(self.recent)}
+        """A provider's name and address. Of several addresses, the one that was used last."""
         name = name.strip().lower()
+        if name == _RELAYED and self._relay:
+            return name, self._relay_address()
+        known = {BUILTIN: ""} | {p.name: p.addresses[0] for p in self.catalogue}
+        known |= {self.name_of(t.base_url): t.base_url for t in reversed(self.recent) if t.base_url}
         if name not in known:
             raise UserError(f"There is no provider “{name}”. There are: {', '.join(known)}.")
         return name, known[name]
