@@ -1,18 +1,27 @@
-"""Writes a reply to the terminal, as it streams or as one JSON object."""
+"""The standard streams of `ask`: piped input in, and a reply out as it streams or as one JSON object."""
 
+import asyncio
+import io
 import json
 import os
 import re
 import sys
+import threading
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import asdict
+from queue import Empty, SimpleQueue
+from typing import TextIO
 
 from chatdesk.chat.reply import Cursor, Reply
 from chatdesk.model import Failure, Message, Outcome, Reasoning, Role, Text, ToolCall, UserError, text_of
 from chatdesk.providers.events import Retrying
+from chatdesk.providers.output import mend_surrogates
 
 WRONG_CALL = 2
 INTERRUPTED_BY_USER = 130
+INPUT_LIMIT = 50 * 2**20
+INPUT_SECONDS = 5.0  # the wait for the first byte of piped input
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _REASONS = {
@@ -23,17 +32,25 @@ _REASONS = {
 }
 
 
+class WrongCallError(UserError):
+    pass
+
+
 def inert(text: str) -> str:
     """Without the characters by which a model or a server could command the terminal."""
     return _CONTROL.sub("\ufffd", text.replace("\r", ""))
 
 
-def tell(text: str, end: str = "\n") -> None:
-    print(inert(text), end=end, file=sys.stderr, flush=True)
+def tell(text: str) -> None:
+    try:
+        print(inert(text), file=sys.stderr, flush=True)
+    except OSError:
+        _discard(sys.stderr)
 
 
 def refuse(error: UserError, status: int, *, as_json: bool) -> int:
-    report(Message(0, Role.ASSISTANT, (), Outcome.ERROR, Failure(str(error))), as_json=as_json)
+    failure = Failure(mend_surrogates(str(error)))  # it may quote an argument that is not UTF-8
+    report(Message(0, Role.ASSISTANT, (), Outcome.ERROR, failure), as_json=as_json)
     return status
 
 
@@ -51,7 +68,10 @@ def report(reply: Message, *, as_json: bool) -> int:
             "error": error,
             "usage": reply.usage and asdict(reply.usage),
         }
-        write(json.dumps(result, ensure_ascii=False) + "\n")
+        try:
+            write(json.dumps(result, ensure_ascii=False) + "\n")
+        except UserError as unwritten:
+            return refuse(unwritten, 1, as_json=False)
     else:
         for call in calls:
             tell(f"The model asked for a tool, which was not run: {call.name} {call.arguments}")
@@ -61,14 +81,58 @@ def report(reply: Message, *, as_json: bool) -> int:
     return INTERRUPTED_BY_USER if outcome is Outcome.STOPPED else 1
 
 
-def write(text: str) -> bool:
-    """Whether anyone still reads standard output."""
+def write(text: str) -> None:
+    """Raises `UserError` if standard output takes no more."""
     try:
-        print(inert(text) if sys.stdout.isatty() else text, end="", flush=True)
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the flush at exit fails too
-        return False
-    return True
+        print(inert(text) if os.isatty(1) else text, end="", flush=True)
+    except OSError as error:
+        _discard(sys.stdout)
+        raise UserError(f"Could not write the reply: {error.strerror}.") from error
+
+
+def _discard(stream: TextIO) -> None:
+    """Or the flush at exit would fail too."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def piped_input(*, is_needed: bool) -> str:
+    """All of standard input, unless that is the keyboard.
+
+    A program that starts us often leaves it open with nothing to send. That looks just like a slow command
+    in a pipeline, so only where nobody is watching is a silent pipe given up on.
+    """
+    if sys.stdin is None or sys.stdin.isatty():
+        return ""
+    chunks: SimpleQueue[bytes] = SimpleQueue()
+    threading.Thread(target=_read_input, args=[chunks], daemon=True).start()
+    try:
+        data = bytearray(chunk := chunks.get(timeout=None if is_needed else INPUT_SECONDS))
+    except Empty:
+        if not sys.stderr.isatty():
+            tell(
+                f"No piped input came in {INPUT_SECONDS:g} s, so none is sent. To wait, end the prompt with -"
+            )
+            return ""
+        tell("Waiting for the piped input.")
+        data = bytearray(chunk := chunks.get())
+    while chunk:
+        data += (chunk := chunks.get())
+        if len(data) > INPUT_LIMIT:
+            raise WrongCallError(f"The piped input is over the limit of {INPUT_LIMIT >> 20} MiB.")
+    with suppress(UnicodeError):
+        if b"\0" not in data:
+            return io.TextIOWrapper(io.BytesIO(data), "utf-8-sig").read().strip("\n")
+    raise WrongCallError("The piped input is not UTF-8 text. Convert it first, for example with iconv.")
+
+
+def _read_input(chunks: SimpleQueue[bytes]) -> None:
+    """An empty chunk is the last. A daemon thread inside `sys.stdin` would abort the exit."""
+    size = 0
+    with suppress(OSError):  # nohup opens it for writing only
+        while size <= INPUT_LIMIT and (chunk := os.read(0, 2**20)):
+            size += len(chunk)
+            chunks.put(chunk)
+    chunks.put(b"")
 
 
 class Printer:
@@ -80,25 +144,41 @@ class Printer:
         self._streams, self._unread = streams, unread
         self._cursor: Cursor = {}
         self._told: object = None
+        self._is_due = False
         self._last = "\n"
 
     def began(self, chat_id: str, reply: Reply) -> None:
         self.reply = reply
 
     def grew(self, chat_id: str) -> None:
+        """All the deltas of one read from the socket are written together."""
+        if not self._is_due:
+            self._is_due = True
+            asyncio.get_running_loop().call_soon(self._catch_up)
+
+    def ended(self, chat_id: str) -> None:
+        if self.reply:
+            self._catch_up()
+        if not self._last.endswith("\n"):
+            self._write("\n")
+
+    def not_saved(self, chat_id: str, error: UserError, unsent: str) -> None:
+        self.error = error
+
+    def _catch_up(self) -> None:
         assert self.reply
+        self._is_due = False
         if (waiting := self.reply.waiting) is not self._told and isinstance(waiting, Retrying):
             tell(f"{waiting.failure.message}\nTrying again in {waiting.seconds:.3g} s.")
         self._told = waiting
         for _, part in self.reply.read(self._cursor) if self._streams else ():
             if isinstance(part, Text):
-                self._last = part.text
-                if not write(part.text):
-                    self._unread()
+                self._write(part.text)
 
-    def ended(self, chat_id: str) -> None:
-        if not self._last.endswith("\n"):
-            write("\n")
-
-    def not_saved(self, chat_id: str, error: UserError, unsent: str) -> None:
-        self.error = error
+    def _write(self, text: str) -> None:
+        self._last = text
+        try:
+            write(text)
+        except UserError as error:
+            self.error = error
+            self._unread()

@@ -1,0 +1,273 @@
+"""`chatdesk ask`, as a real process."""
+
+import json
+import os
+import select
+import shlex
+import signal
+import subprocess
+import sys
+from contextlib import ExitStack, closing
+from subprocess import DEVNULL, PIPE
+
+import pytest
+
+from chatdesk.model import Outcome
+from chatdesk.store import chats, messages
+from chatdesk.store.database import FILE_NAME, Database
+from tests.providers.builtin.fixtures import TRIAL_MODEL
+from tests.providers.harness import CASES, PATIENCE, check_case, serve_case
+
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals, pipes and terminals")
+
+COMMAND = [sys.executable, "-m", "chatdesk"]
+HASTY = [
+    sys.executable,
+    "-c",
+    "import chatdesk.terminal as t; t.INPUT_SECONDS = 0.01; import chatdesk.__main__",
+]
+FIELDS = {"content", "reasoning", "tool_calls", "outcome", "error", "usage"}
+
+
+def ask(*arguments, piped=b""):
+    done = subprocess.run([*COMMAND, "ask", *arguments], input=piped, capture_output=True, timeout=PATIENCE)
+    assert b"Traceback" not in done.stderr
+    return done.returncode, done.stdout.decode(), done.stderr.decode()
+
+
+@pytest.fixture
+def at(server):
+    return ["--base-url", server.url, "--model", "tiny"]
+
+
+@pytest.fixture
+def start(at):
+    def start(*arguments, command=COMMAND, **streams):
+        streams = {"stdin": DEVNULL, "stdout": PIPE, "stderr": PIPE} | streams
+        process = stack.enter_context(
+            subprocess.Popen([*command, "ask", *at, *arguments], bufsize=0, **streams)
+        )
+        stack.callback(process.kill)
+        return process
+
+    with ExitStack() as stack:
+        yield start
+
+
+@pytest.fixture
+def screen():
+    """What the user sees of a terminal, and the end that a program writes to."""
+    ours, theirs = os.openpty()
+    with os.fdopen(ours, "rb", buffering=0) as seen, os.fdopen(theirs, "wb") as written:
+        yield seen, written
+
+
+def read_until(stream, text):
+    seen = b""
+    while text not in seen:
+        assert select.select([stream], [], [], PATIENCE)[0], seen
+        more = stream.read(4096)
+        assert more, seen
+        seen += more
+    return seen
+
+
+def saved(data_folder):
+    with closing(Database(data_folder)) as db:
+        [chat] = db.read(chats.recent, 9)
+        return db.read(messages.page, chat.id)
+
+
+def test_the_answer_streams_alone_and_nothing_is_stored(server, start, data_folder, monkeypatch):
+    monkeypatch.setenv("CHATDESK_API_KEY", "sk-launch")
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    server.key, response = "sk-launch", server.will_stream().think("Hm").say("One")
+    process = start("Count", "up")
+    assert read_until(process.stdout, b"One") == b"One"
+    response.say(" 二").finish()
+    assert process.communicate(timeout=PATIENCE) == (" 二\n".encode(), b"")
+    assert (process.returncode, server.requests[0].turns) == (0, ["Count up"])
+    assert not data_folder.exists()
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "reasoning-content-field",
+        "tool-calls-interleaved",
+        "tool-cut-by-length",
+        "cut-mid-event",
+        "event-error",
+        "html-502",
+    ],
+)
+def test_json_gives_the_result_of_a_recorded_stream(server, at, name):
+    serve_case(server, CASES[name], [bytes([byte]) for byte in CASES[name]["body"].encode()])
+    status, out, err = ask(*at, "--json", "Hi")
+    found = json.loads(out)
+    assert set(found) == FIELDS
+    check_case(CASES[name], found)
+    assert (status, bool(err)) == (
+        (0, False) if found["outcome"] in ("complete", "tool_calls") else (1, True)
+    )
+
+
+@pytest.mark.parametrize(
+    ("arguments", "piped", "reason"),
+    [
+        (["--colour"], b"", "--colour"),
+        ([], b" \n", "nothing to ask"),
+        (["--base-url", b"caf\xe9 au lait", "Hi"], b"", "not a web address"),
+        (["Hi"], "é".encode("latin-1"), "not UTF-8"),
+        (["Hi"], "text".encode("utf-16-le"), "not UTF-8"),
+        (["Hi"], b"x" * (50 * 2**20 + 1), "50 MiB"),
+    ],
+    ids=["option", "empty", "address", "latin-1", "utf-16", "too much"],
+)
+def test_a_wrong_call_is_json_too_and_sends_nothing(server, at, arguments, piped, reason):
+    status, out, err = ask(*at, "--json", *arguments, piped=piped)
+    found = json.loads(out)
+    assert (status, set(found), found["outcome"], server.requests) == (2, FIELDS, "error", [])
+    assert reason in found["error"]
+    assert reason in err
+
+
+def test_a_damaged_store_is_json_too(at, data_folder):
+    data_folder.mkdir()
+    (data_folder / FILE_NAME).write_text("This is no database. " * 50)
+    status, out, _ = ask(*at, "--json", "Hi")
+    assert status == 1
+    assert FILE_NAME in json.loads(out)["error"]
+
+
+def test_a_model_file_that_is_missing_is_not_looked_for_on_the_hub(mock_hub, monkeypatch):
+    monkeypatch.setenv("HF_ENDPOINT", mock_hub.url)
+    status, out, _ = ask("--provider", "builtin", "--model", "models/gone.gguf", "--json", "Hi")
+    assert (status, json.loads(out)["outcome"], mock_hub.requests) == (1, "error", [])
+
+
+def test_a_retry_and_a_failure_go_to_stderr(server, at):
+    server.will_fail(429, "Slow down", {"Retry-After": "0.01"})
+    server.will_stream().say("Half").finish("length")
+    status, out, err = ask(*at, "Hi")
+    assert (status, out) == (1, "Half\n")
+    assert err.startswith("HTTP 429: Slow down\nTrying again in 0.01 s.\nThe reply was cut off")
+
+
+@pytest.mark.parametrize(
+    ("prompt", "piped", "sent"),
+    [
+        (["Sum up"], "\ufeff  一\r\ntwo\r\n", "Sum up\n\n  一\ntwo"),
+        ([], "Only this\n", "Only this"),
+        (["Only this"], "", "Only this"),
+    ],
+)
+def test_piped_input_is_added_to_the_prompt(server, at, prompt, piped, sent):
+    server.will_say("Yes")
+    assert ask(*at, *prompt, piped=piped.encode()) == (0, "Yes\n", "")
+    assert server.requests[0].turns == [sent]
+
+
+def test_a_pipe_that_stays_open_and_silent_is_given_up_on(server, start):
+    server.will_say("Yes")
+    process = start("Hi", command=HASTY, stdin=PIPE)
+    assert (process.wait(PATIENCE), process.stdout.read()) == (0, b"Yes\n")
+    assert b"No piped input" in process.stderr.read()
+
+
+def test_a_slow_pipe_is_waited_for_while_someone_watches(server, start, screen):
+    server.will_say("Yes")
+    process = start("Hi", command=HASTY, stdin=PIPE, stderr=screen[1])
+    read_until(screen[0], b"Waiting")
+    process.communicate(b"late", PATIENCE)
+    assert server.requests[0].turns == ["Hi\n\nlate"]
+
+
+def test_a_dash_waits_for_the_pipe(server, start):
+    server.will_say("Yes")
+    process = start("Hi", "-", command=HASTY, stdin=PIPE)
+    with pytest.raises(subprocess.TimeoutExpired):
+        process.wait(1)
+    assert process.communicate(b"late", PATIENCE) == (b"Yes\n", b"")
+    assert server.requests[0].turns == ["Hi\n\nlate"]
+
+
+def test_ctrl_c_while_waiting_for_input(start, screen):
+    process = start("--json", "Hi", command=HASTY, stdin=PIPE, stderr=screen[1])
+    read_until(screen[0], b"Waiting")
+    process.send_signal(signal.SIGINT)
+    assert process.wait(PATIENCE) == 130
+    assert json.loads(process.stdout.read())["outcome"] == "stopped"
+
+
+def test_ctrl_c_while_waiting_for_the_server(server, start):
+    response, process = server.will_stream(), start("--json", "Hi")
+    assert response.asked.wait(PATIENCE)
+    process.send_signal(signal.SIGINT)
+    out, err = process.communicate(timeout=PATIENCE)
+    assert (process.returncode, json.loads(out)["outcome"], err) == (130, "stopped", b"Stopped.\n")
+
+
+def test_ctrl_c_saves_what_has_arrived(server, start, data_folder):
+    server.will_stream().say("Once upon")
+    process = start("--save", "Tell")
+    read_until(process.stdout, b"upon")
+    process.send_signal(signal.SIGINT)
+    assert process.wait(PATIENCE) == 130
+    kept = [(message.text, message.outcome) for message in saved(data_folder)]
+    assert kept == [("Tell", None), ("Once upon", Outcome.STOPPED)]
+
+
+def test_only_save_keeps_a_chat(server, at, data_folder):
+    for arguments in (["--save", "Kept"], ["Lost"]):
+        server.will_say("Yes")
+        assert ask(*at, *arguments)[0] == 0
+    assert [message.text for message in saved(data_folder)] == ["Kept", "Yes"]
+
+
+@pytest.mark.parametrize("errors", [PIPE, subprocess.STDOUT])
+def test_a_reader_that_leaves_stops_the_reply(server, start, errors):
+    response, process = server.will_stream().say("One"), start("Count", stderr=errors)
+    read_until(process.stdout, b"One")
+    process.stdout.close()
+    response.say("Two")
+    assert process.wait(PATIENCE) == 1
+    assert not process.stderr or process.stderr.read() == b"Could not write the reply: Broken pipe.\n"
+
+
+def test_json_that_cannot_be_written_is_a_failure(server, start):
+    response, process = server.will_stream(), start("--json", "Hi")
+    process.stdout.close()
+    response.say("Lost").finish()
+    assert process.wait(PATIENCE) == 1
+
+
+def test_a_model_cannot_command_the_terminal_but_a_pipe_gets_every_character(server, start, at, screen):
+    text = "a\x1b]0;title\x07\rb"
+    server.will_say(text)
+    start("Hi", stdout=screen[1])
+    assert read_until(screen[0], b"\n").decode() == "a\ufffd]0;title\ufffdb\r\n"
+    server.will_say(text)
+    assert ask(*at, "Hi")[1] == f"{text}\n"
+
+
+def test_nothing_of_the_window_is_imported(server, at, monkeypatch):
+    monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
+    server.will_say("Yes")
+    status, _, imports = ask(*at, "--save", "Hi")
+    assert (status, "httpx" in imports) == (0, True)
+    assert not [name for name in ("PySide6", "qasync", "markdown", "keyring", "pygments") if name in imports]
+
+
+def test_with_nothing_set_up_the_advice_works_when_pasted(trial_library, data_folder, monkeypatch):
+    monkeypatch.setenv("CHATDESK_COMMAND", shlex.join(COMMAND))
+    status, out, err = ask("Hi")
+    assert (status, out) == (2, "")
+    line = err.splitlines()[-1]
+    assert TRIAL_MODEL in line
+
+    data_folder.mkdir()
+    (data_folder / "models").symlink_to(trial_library.folder)
+    pasted = subprocess.run(line, shell=True, stdin=DEVNULL, capture_output=True, timeout=3 * PATIENCE)
+    assert pasted.returncode == 0, pasted.stderr
+    assert pasted.stdout.strip()
