@@ -1,12 +1,14 @@
 """Lays a formula out with ziamath and draws it as SVG."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
-from xml.etree.ElementTree import Element, tostring
+from xml.etree.ElementTree import Element, SubElement, tostring
 
-import ziamath
-from ziamath.drawable import HLine, VLine
-from ziamath.nodes import Mnode
+from ziamath.config import config
+from ziamath.drawable import Glyph, HLine, VLine
+from ziamath.nodes.mnode import Mnode
+from ziamath.zmath import Math
 
 from chatdesk.markup.math.formula import Formula, Label, UnsupportedError
 from chatdesk.markup.math.mathml import to_mathml
@@ -27,15 +29,15 @@ _COLOURS = {
     "red": "#e5484d",
 }
 
-ziamath.config.svg2 = False
-ziamath.config.precision = 2
+config.svg2 = False
+config.precision = 2
 
 _Bounds = tuple[float, float, float, float]  # left, top, right, bottom
 
 
 def typeset(tex: str, display: bool) -> Formula | None:
     try:
-        return _draw(ziamath.Math(to_mathml(tex, display), size=_EM).node)
+        return _draw(Math(to_mathml(tex, display), size=_EM).node)
     except Exception:  # the two libraries report bad input with any error at all
         return None
 
@@ -55,10 +57,24 @@ def _draw(root: Mnode) -> Formula:
             lengths = (x - left, y - top, node.font_size, node.bbox.xmax)
             labels.append(Label(node.text, *(length / _EM for length in lengths)))
         else:
-            node.style.mathcolor = _COLOURS.get(node.style.mathcolor.lower(), "currentColor")
-            node.style.mathbackground = "none"
-            node.draw(x - left, y - top, svg)
+            _draw_leaf(node, x - left, y - top, svg)
     return Formula(tostring(svg), width / _EM, height / _EM, (top + height) / _EM, tuple(labels))
+
+
+def _draw_leaf(node: Any, x: float, y: float, svg: Element) -> None:
+    ink = _COLOURS.get(node.style.mathcolor.lower(), "currentColor")
+    if not isinstance(node, Glyph):
+        node.style.mathcolor, node.style.mathbackground = ink, "none"
+        node.draw(x, y, svg)
+    elif (outline := _outline(node.glyph)) is not None:
+        place = f"translate({x:.2f} {y:.2f}) scale({node.size / _EM:.3f})"
+        SubElement(svg, "g", fill=ink, transform=place).append(outline)
+
+
+@lru_cache(maxsize=1024)  # writing outlines is a quarter of the work of a formula
+def _outline(glyph: Any) -> Element | None:
+    outline: Element | None = glyph.place(0, 0, _EM)
+    return outline
 
 
 def _leaves(node: Any, x: float, y: float) -> Iterator[tuple[Any, float, float]]:

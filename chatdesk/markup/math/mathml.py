@@ -22,6 +22,7 @@ _SCRIPTS = {"msub": 2, "msup": 2, "msubsup": 3, "mover": 2, "munder": 2, "munder
 _CHILD_COUNTS = _SCRIPTS | {"mfrac": 2}
 _TAGS = {*_TOKENS, *_ROWS, *_WRAPPERS, *_CHILD_COUNTS, "mspace", "mtable", "mtr"}
 _ALPHABETS = {"double-struck": "double", "monospace": "mono", "sans-serif": "sans"}  # by ziamath's names
+_SLANTED = set("ϵϑϰϕϱϖ∂")  # like other small letters, though ziamath leaves them upright
 _WIDE_ACCENTS = {"^": "\u0302", "~": "\u0303"}
 _DIRECTION_MARKS = re.compile("[\u202a-\u202e\u2066-\u2069]")
 
@@ -83,8 +84,11 @@ def _mend_token(token: Element) -> None:
         text = styledstr(text, MathVariant(style=_ALPHABETS[variant]))
     elif variant == "bold":
         token.set("mathvariant", "bold normal")
+    elif not variant and token.tag != "mtext" and text in _SLANTED:
+        token.tag = "mi"
+        token.set("mathvariant", "italic")
     token.text = text
-    if token.tag == "mi" and kind_of(token) == "op":
+    if token.tag == "mi" and (kind_of(token) == "op" or text == "mod"):
         token.tag = "mo"
     if token.tag in ("mi", "mo"):  # the row spaces them, and only fences grow with it
         token.attrib |= {"lspace": "0", "rspace": "0"}
@@ -132,7 +136,7 @@ def _mend_scripts(element: Element) -> None:
         element[1:] = [note[0] for note in element[1:]]
         element[0].attrib.pop("scriptlevel", None)
     elif element.tag == "mover" and mark.text in _WIDE_ACCENTS:
-        is_narrow = mark.get("stretchy") == "false"
+        is_narrow = mark.get("stretchy") == "false" or element.get("accent") == "true"
         mark.text = mark.text.replace("^", "ˆ") if is_narrow else _WIDE_ACCENTS[mark.text]
 
 

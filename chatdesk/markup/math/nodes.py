@@ -10,7 +10,9 @@ from xml.etree.ElementTree import Element
 
 from ziafont.fonttypes import BBox
 from ziamath.drawable import Box, Diagonal, HLine, VLine
-from ziamath.nodes import Mnode
+from ziamath.nodes.mfrac import Mfrac
+from ziamath.nodes.mnode import Mnode
+from ziamath.nodes.mroot import Msqrt
 
 from chatdesk.markup.math.formula import UnsupportedError
 from chatdesk.markup.math.spacing import gaps, kind_of
@@ -21,7 +23,7 @@ _WITH_LIMITS = {"msub": "munder", "msup": "mover", "msubsup": "munderover"}
 _TAKE_LIMITS = {*"∑∏∐⋂⋃⋀⋁⨀⨁⨂⨄⨆", "lim", "max", "min", "sup", "inf"}
 
 
-class Node(Mnode, tag="node"):  # type: ignore[misc,call-arg]
+class Node(Mnode, tag="node"):
     """The base of these nodes, each of which only has to `arrange` its element."""
 
     def __init__(self, element: Element, parent: Mnode, **options: Any) -> None:
@@ -50,7 +52,7 @@ class Node(Mnode, tag="node"):  # type: ignore[misc,call-arg]
         self.bbox = BBox(0, width, low, high)
 
 
-class Row(Node, tag="mrow"):  # type: ignore[call-arg]
+class Row(Node, tag="mrow"):
     """Lays each child out once, where ziamath's own row doubles the work at every level of nesting."""
 
     def arrange(self, element: Element, em: float) -> None:
@@ -75,7 +77,8 @@ def _is_fence(element: Element) -> bool:
 
 def _has_limits(element: Element) -> bool:
     return element.tag in _WITH_LIMITS and (
-        element[0].text in _TAKE_LIMITS or (kind_of(element) == "op" and element[0].get("movablelimits") == "true")
+        element[0].text in _TAKE_LIMITS
+        or (kind_of(element) == "op" and element[0].get("movablelimits") == "true")
     )
 
 
@@ -85,7 +88,25 @@ def _advance(node: Any) -> float:
     return float(node.xadvance())
 
 
-class Table(Node, tag="mtable"):  # type: ignore[call-arg]
+class Fraction(Mfrac, tag="mfrac"):
+    """Has its margin on both sides, where ziamath's has all of it on the right."""
+
+    def _setup(self, **options: Any) -> None:
+        super()._setup(**options)
+        shift = self.size_px("thinmathspace") / 2
+        self.nodexy[:] = [(x + shift, y) for x, y in self.nodexy]
+
+
+class SquareRoot(Msqrt, tag="msqrt"):
+    """Has a sign that is tall enough for the gap under its bar too."""
+
+    def _setup(self, **options: Any) -> None:
+        box = self.base.bbox
+        self.base.bbox = box._replace(ymin=box.ymin - 0.1 * self.glyphsize)
+        super()._setup(**options)
+
+
+class Table(Node, tag="mtable"):
     """A matrix, an array with its rules, or aligned equations."""
 
     def arrange(self, element: Element, em: float) -> None:
@@ -116,7 +137,7 @@ class Table(Node, tag="mtable"):  # type: ignore[call-arg]
         self.bbox = BBox(0, xs[-1], -ys[-1] + lead / 2, -ys[0] - lead / 2)
 
 
-class Enclosure(Node, tag="menclose"):  # type: ignore[call-arg]
+class Enclosure(Node, tag="menclose"):
     """A box around something, or strokes through it."""
 
     def arrange(self, element: Element, em: float) -> None:
@@ -135,7 +156,7 @@ class Enclosure(Node, tag="menclose"):  # type: ignore[call-arg]
         self.bbox = BBox(0, width, low, high)
 
 
-class Arrow(Node, tag="arrow"):  # type: ignore[call-arg]
+class Arrow(Node, tag="arrow"):
     """An arrow as long as the note above it, and the one below it if there are two."""
 
     def arrange(self, element: Element, em: float) -> None:
@@ -151,16 +172,16 @@ class Arrow(Node, tag="arrow"):  # type: ignore[call-arg]
         self.enclose_children(width)
 
 
-class Rule(Node, tag="rule"):  # type: ignore[call-arg]
+class Rule(Node, tag="rule"):
     """A filled rectangle on the baseline."""
 
     def arrange(self, element: Element, em: float) -> None:
-        width, height = (max(0, self.size_px(element.get(name))) for name in ("width", "height"))
+        width, height = (max(0, self.size_px(element.attrib[name])) for name in ("width", "height"))
         self.place(HLine(width, height, style=self.style, phantom=self.phantom), 0, -height)
         self.bbox = BBox(0, width, 0, height)
 
 
-class Room(Node, tag="label"):  # type: ignore[call-arg]
+class Room(Node, tag="label"):
     """Room for text that the math font lacks."""
 
     def arrange(self, element: Element, em: float) -> None:

@@ -21,7 +21,7 @@ _KINDS = _read_kinds() | {
     **dict.fromkeys("*·−", "bin"),
     **dict.fromkeys("!/.|\\⊤⊥′△", "ord"),
     **dict.fromkeys("…⋯", "inner"),
-    ":": "rel",
+    **dict.fromkeys(":∴∵", "rel"),
     "mod": "bin",
 }
 

@@ -30,6 +30,7 @@ _COMMANDS = {
     **dict.fromkeys(["nonumber", "notag", "nolimits", "allowbreak", "displaybreak"], ""),
     **dict.fromkeys(["hline", "hdashline"], r"\class{hline}{}"),
     **{letter: rf"\mathbb{{{letter}}}" for letter in "CNQRZ"},
+    "AA": r"\text{Å}",
     "bm": r"\boldsymbol",
     "cfrac": r"\dfrac",
     "colon": r"{:}\;",
@@ -38,7 +39,9 @@ _COMMANDS = {
     "impliedby": r"\;\Longleftarrow\;",
     "implies": r"\;\Longrightarrow\;",
     "newline": r"\\",
+    "textsc": r"\text",
 }
+_LENGTH = r"\\(?:hspace|[hm]skip|m?kern|rule)[^a-z]*\w+(?:\}\{[^}]*)?"
 _UNITS = "in|mm|cm|pt|em|ex|pc|bp|dd|cc|sp|mu"
 
 
@@ -71,12 +74,12 @@ _REWRITES: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
     (r"\\(begin|end) ?\{(\w+)\*?\}", _environment),
     (rf"\\begin\{{array\}} ?{_GROUP}", _array),
     (r"\\\\|\\([a-zA-Z]+)", lambda found: _COMMANDS.get(found[1], found[0])),
-    (r"\\not ?=", r"\\neq "),
+    (r"\\not ?([=<>])", lambda found: {"=": r"\neq ", "<": r"\nless ", ">": r"\ngtr "}[found[1]]),
     (r"\\operatorname(\*?) ?\{((?:[\w -]|\\[,;: ])+)\}", _operator),
     (rf"\\textcolor ?{_GROUP} ?{_GROUP}", r"{\\color{\1}\2}"),
     (r"(\\math[a-z]+)\{", r"\1 {"),  # else a single letter is looked up as a symbol, and loses its style
     # Outside a length, "2ex" is a product.
-    (rf"(\\(?:hspace|[hm]skip|m?kern|rule)[^a-z]*\w+(?:\}}\{{[^}}]*)?)|(\d)(?= ?(?:{_UNITS}))", lambda found: found[1] or found[2] + "{}"),
+    (rf"({_LENGTH})|(\d)(?= ?(?:{_UNITS}))", lambda found: found[1] or found[2] + "{}"),
 ]
 
 
@@ -95,7 +98,9 @@ def _plain_text(command: re.Match[str]) -> str:
         return rf"\{command[1]}{{{text}}}" if text else ""
 
     parts = _TEXT_PARTS.split(command[2])
-    pieces = (as_text(part) if i % 4 == 0 else _TEXT.sub(_plain_text, part or "") for i, part in enumerate(parts))
+    pieces = (
+        as_text(part) if i % 4 == 0 else _TEXT.sub(_plain_text, part or "") for i, part in enumerate(parts)
+    )
     return "{" + " ".join(pieces) + "}"
 
 

@@ -1,18 +1,30 @@
 """The child process: it answers each line of its input with a formula, until the input ends."""
 
 import faulthandler
+import gc
 import json
 import os
 import sys
+from contextlib import suppress
 
 from chatdesk.markup.math.formula import to_line
+
+_MAX_MEMORY = 256 * 2**20  # a macro that doubles its argument would take all there is
 
 
 def main(formula_seconds: float) -> None:
     if sys.platform != "win32":
         os.nice(5)
+    if sys.platform == "linux":
+        import resource
+
+        with suppress(ValueError):  # the limit is lower already
+            resource.setrlimit(resource.RLIMIT_DATA, (_MAX_MEMORY, _MAX_MEMORY))
+    gc.disable()  # nothing that the imports make is garbage
     from chatdesk.markup.math.drawing import typeset  # slow, so only once the priority is low
 
+    gc.freeze()
+    gc.enable()
     for line in sys.stdin.buffer:
         # This timer needs no GIL, so it ends even a stuck regex, and even if the app is gone.
         faulthandler.dump_traceback_later(formula_seconds, exit=True)
