@@ -49,7 +49,7 @@ def grapheme_start(text: str, at: int) -> int:
 @lru_cache(maxsize=8)  # the cuts in an unfinished line are asked for again on every feed
 def _find_cut(window: str) -> tuple[int, int]:
     masked, openers = _survey(window)
-    safe = masked[: min((at for at in openers if at > _SMALLEST), default=PIECE_SIZE)]
+    safe = masked[: min((at for at in openers if at > PIECE_SIZE // 2), default=PIECE_SIZE)]
     for text in (safe, masked[:PIECE_SIZE]):
         for pattern in _BREAKS:
             if found := pattern.match(text, _SMALLEST):

@@ -91,9 +91,15 @@ def _leaf(tag: str, text: str) -> Element:
     return element
 
 
-_extension = ChatExtension()
-_processor = Markdown(extensions=[_extension]).treeprocessors["inline"]
-_in_use = threading.Lock()  # the processor keeps state while it runs, and exports run on threads
+class _Parser(threading.local):
+    """One for each thread: it keeps state while it runs, and the window must not wait for an export."""
+
+    def __init__(self) -> None:
+        self.extension = ChatExtension()
+        self.processor = Markdown(extensions=[self.extension]).treeprocessors["inline"]
+
+
+_parser = _Parser()
 
 
 def parse(text: str, links: Mapping[str, str]) -> Element:
@@ -101,7 +107,6 @@ def parse(text: str, links: Mapping[str, str]) -> Element:
     root = Element("div")
     paragraph = SubElement(root, "p")
     paragraph.text = text
-    with _in_use:
-        _extension.links = links
-        _processor.run(root)
+    _parser.extension.links = links
+    _parser.processor.run(root)
     return paragraph

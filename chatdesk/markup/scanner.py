@@ -6,7 +6,7 @@ from copy import copy
 from chatdesk.markup.code import Fence, IndentedCode
 from chatdesk.markup.containers import ITEM_MARKER, RULE, Container, continued, open_item, open_quote
 from chatdesk.markup.cuts import PIECE_SIZE
-from chatdesk.markup.formula import Formula, one_line_formula, opens_formula, split_at_mark
+from chatdesk.markup.formula import Formula, formula_at_end, formula_at_start, split_at_mark
 from chatdesk.markup.leaves import Leaf, Prose, TypedText
 from chatdesk.markup.line import TAB, Line
 from chatdesk.markup.pieces import Alignment, Item, Kind, Piece
@@ -158,9 +158,11 @@ class MarkdownScanner(Scanner):
             paragraph.add(self.sheet, line)
         elif type(self._leaf) is Rows and self._is_inside():
             self._leaf.add(line)
+            return
         else:
             self._make_way()
-            self._leaf = Prose(line.start, line.body)
+            paragraph = Prose(line.start, line.body)
+        self._leaf = (self._is_inside() and formula_at_end(line, paragraph)) or paragraph
 
     def _paragraph(self) -> Prose | None:
         leaf = self._leaf
@@ -232,7 +234,7 @@ class MarkdownScanner(Scanner):
             case "`" | "~":
                 block = Fence.opened_by(self.sheet, line)
             case "$" | "\\":
-                block = Formula(line) if opens_formula(line, paragraph) else one_line_formula(line)
+                block = formula_at_start(line, paragraph)
             case "-" | "*" | "_" if RULE.fullmatch(line.body):
                 block = Piece(Kind.RULE, line.start)
             case "[" if not paragraph:
@@ -287,16 +289,14 @@ class MarkdownScanner(Scanner):
     def _continue_formula(self, formula: Formula, line: Line, source: str) -> bool:
         if not split_at_mark(line.body)[1]:
             return formula.hold(line, source)
-        if closing := formula.closing(line):
-            piece, rest = closing
-            self.sheet.add(piece)
+        if (rest := formula.close_with(self.sheet, line)) is not None:
             self._leaf = Prose(line.end - len(rest), rest) if rest else None
-        return closing is not None
+        return rest is not None
 
     def _give_up_formula(self) -> None:
         """Read the lines of a formula that did not close once more, as ordinary Markdown."""
         if isinstance(formula := self._leaf, Formula):
-            self._leaf = Prose(formula.start, formula.first_line)
+            self._leaf = copy(formula.paragraph)
             for text, end in formula.held:
                 self.scan(text, end, ends_line=True)
 

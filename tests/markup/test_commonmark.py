@@ -1,6 +1,7 @@
 """Apart from its own rules, chatdesk agrees with cmarkgfm."""
 
 import re
+from pathlib import Path
 
 import cmarkgfm
 import pytest
@@ -11,7 +12,8 @@ from hypothesis import strategies as st
 from chatdesk.markup import to_html
 from tests.markup.documents import quick
 
-REPLIES = [
+REPLIES = Path(__file__).with_name("replies.txt").read_text("utf-8").split("%%%\n")
+CORNERS = [
     "Setup\n=====\n\nFirst steps\n---\nRun it:\n\n    make all\n\n\tmake\ttest\n\n\nDone.",
     "> Quoted\nlazily continued.\n>\n> > Deeper\n> > - with\n> >   a list\n>\n> ```\n> code\n> ```\n\nOut.",
     "1. **Install**\n\n   ```sh\n   pip install x\n   ```\n\n   - on Linux\n   - on macOS\n2. Run\nit.",
@@ -61,7 +63,7 @@ marks = ["*", "**", "***", "_", "__", "`", "``", " ~~é~~ ", "\\*", "&amp;", "[�
 inlines = joined(st.sampled_from([*marks, " ", " ", "é", ".", "(", '"', "\né"]), 12)
 
 
-@pytest.mark.parametrize("source", REPLIES)
+@pytest.mark.parametrize("source", REPLIES + CORNERS, ids=lambda source: source[:20])
 def test_written_replies(source):
     assert looks(to_html(source)) == looks(reference(source))
 

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -48,7 +49,9 @@ def test_what_only_looks_like_markup_is_text(source):
         (r"so $$a$$, \[b\], \(c\), $d$", f"so {math('a')}, {math('b')}, {math('c')}, {math('d')}"),
         ("$a `b$` c", "$a <code>b$</code> c"),
         ("$\\\nQ$", "$<br>Q$"),
-        ("so $$\nx\n$$", f"so {math('x')}"),
+        ("so $$ x\n$$", f"so {math('x')}"),
+        ("Price: $$\nFood: `$$`\ngood", "Price: $$<br>Food: <code>$$</code><br>good"),
+        ("![a cat](https://a.test/c.png) ![b](file:///b.png)", link("https://a.test/c.png", "a cat") + " b"),
         ("https://a.test/?$top=1&$skip=2", link("https://a.test/?$top=1&amp;$skip=2")),
         ("**https://a.test/b**了", f"<strong>{link('https://a.test/b')}</strong>了"),
         ("访问https://a.test了解", f"访问{link('https://a.test')}了解"),
@@ -82,6 +85,9 @@ def test_items_keep_their_numbers_but_a_repeated_one_counts_on(source, numbers):
             '<pre><code class="language-markdown">```sh\nls\n```\n</code></pre><p>end</p>',
         ),
         ("```text\n```sh\n```\nend", '<pre><code class="language-text">```sh\n</code></pre><p>end</p>'),
+        ("Thus\nwe get \\[\nx\n=\n- y\n\\]", '<p>Thus<br>we get</p><math display="block">x\n=\n- y</math>'),
+        ("- so $$\n  + x\n  $$", '<ul><li>so<math display="block">+ x</math></li></ul>'),
+        ("Price: $$\n- a\n\nb", "<p>Price: $$</p><ul><li>a</li></ul><p>b</p>"),
         ("> $$\n> x\n> $$", '<blockquote><math display="block">x</math></blockquote>'),
         ("\\[ a \\\\[2pt]\nb \\] so", '<math display="block">a \\\\[2pt]\nb</math><p>so</p>'),
         ("$$\n\\begin{a}\n\n\\end{a}\n$$", '<math display="block">\\begin{a}\n\n\\end{a}</math>'),
@@ -169,12 +175,28 @@ def test_neither_an_entity_nor_a_forged_placeholder_gets_past_the_stand_ins():
     assert texts(finished("&#x202e;&#xfffc; `a` \x02klzzwxh:0000\x03")) == ["\ufffd\ufffd a ␂klzzwxh:0000␃"]
 
 
-def test_python_markdown_is_loaded_only_when_needed():
+def test_threads_that_parse_at_once_keep_their_own_text_and_links():
+    def parse(number):
+        return to_html(f"[a]: https://a.test/{number}\n\n" + f"[a] `{number}` " * 300)
+
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1e-5)
+    try:
+        with ThreadPoolExecutor(4) as pool:
+            results = list(pool.map(parse, range(8)))
+    finally:
+        sys.setswitchinterval(interval)
+
+    assert results == list(map(parse, range(8)))
+
+
+def test_the_slow_libraries_are_loaded_only_when_needed():
     script = """
 import sys
 from chatdesk import markup
+from chatdesk.markup import highlight, math
 markup.to_html("# Plain words")
-assert "markdown" not in sys.modules
+assert not {"markdown", "pygments", "ziamath", "latex2mathml"} & sys.modules.keys()
 markup.warm_up()
 assert "markdown" in sys.modules
 """
