@@ -32,7 +32,6 @@ _WARM_UP_SECONDS = 0.25  # after the first paint, so that the first keys are not
 
 
 def run(choice: Mapping[str, str]) -> int:
-    gc.disable()  # all that is made now is kept
     app, folder = _make_app(), data_folder()
     try:
         with closing(make_loop(app)) as loop, closing(Database(folder)) as db:

@@ -1,6 +1,7 @@
 """The command line: reads the arguments, then opens the window or runs a command that needs none."""
 
 import argparse
+import gc
 import io
 import sys
 from collections.abc import Sequence
@@ -50,6 +51,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if not system.has_display():
         print(system.no_display_advice(), file=sys.stderr)
         return 1
+    gc.disable()  # until the window is up, as all that is made before then is kept
     try:
         from chatdesk.app import run
     except ImportError as error:

@@ -3,7 +3,7 @@
 import asyncio
 import time
 
-FRAME = 1 / 30
+FRAME = 1 / 28
 BACKLOG = 48 * 1024  # this many bytes in a frame mean that the server is ahead of us
 
 

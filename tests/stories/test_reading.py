@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QApplication
 from chatdesk.model import Role, Text
 from chatdesk.store import chats, messages
 from chatdesk.ui import theme
+from tests.hostile import HOSTILE
 
 LINES = "".join(f"Paragraph {n}.\n\n" for n in range(200))
 MIXED = (
@@ -193,22 +194,9 @@ def test_a_minimised_window_lays_nothing_out_and_catches_up(user, server):
     user.waits_to_see("Seen later")
 
 
-@pytest.mark.parametrize(
-    "source",
-    [
-        pytest.param("[" * 10_000, id="brackets"),
-        pytest.param("a " + "*" * 10_000, id="stars"),
-        pytest.param("[a](" * 2000, id="links"),
-        pytest.param(">" * 1000 + " deep", id="quotes"),
-        pytest.param("x" * 1_000_000, id="line"),
-        pytest.param("```js\n" + "f('x');" * 150_000, id="line of code"),
-        pytest.param("|h" * 200 + "|\n" + "|-" * 200 + "|\n" + ("|c" * 200 + "|\n") * 50, id="columns"),
-        pytest.param("$$\\def\\a{\\a\\a}\\a$$\n\n$$" + "x+" * 50_000 + "$$", id="formulas"),
-        pytest.param("a\x00b\x1b[31m\u202eevil\u2066\u2028\ufffc\r\x85" + "\u0301" * 3000, id="controls"),
-    ],
-)
+@pytest.mark.parametrize("source", HOSTILE.values(), ids=HOSTILE)
 def test_hostile_text_is_shown_and_copied_whole(user, server, source):
-    user.chats(server, "Go", source, "\n```\n\nThe end" if "```" in source else "\n\nThe end")
+    user.chats(server, "Go", source, "\n\nThe end")
     user.waits_to_see("The end")
     user.swipes(-400)
     user.pixels()

@@ -1,8 +1,8 @@
 """Lays out a piece of Markdown as a row."""
 
-from dataclasses import dataclass
 from functools import partial
 from math import ceil
+from typing import NamedTuple
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
@@ -18,6 +18,8 @@ from chatdesk.ui.transcript.row import Action, Control, Drawing, Row, control_wi
 from chatdesk.ui.transcript.text import TextBox, is_right_to_left
 from chatdesk.ui.words import tr
 
+Colours = tuple[tuple[int, int, Colour], ...]
+
 CELL_GAP = 24
 
 _QUOTE_INDENT = 16
@@ -31,8 +33,7 @@ _ALIGN = {
 }
 
 
-@dataclass(frozen=True, slots=True)
-class Setting:
+class Setting(NamedTuple):
     """All that a piece's row depends on. While it stays equal, the row is used again."""
 
     piece: Piece
@@ -43,7 +44,7 @@ class Setting:
     aside: bool  # it is reasoning
     live: bool  # the reply is growing here
     columns: tuple[int, ...] = ()
-    colours: tuple[tuple[int, int, Colour], ...] = ()
+    colours: Colours = ()
     sideways: int = 0
 
 

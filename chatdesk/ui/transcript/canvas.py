@@ -1,11 +1,12 @@
 """Paints a layout. After a change it moves the pixels that are still right, and repaints only the rest."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import groupby
+from operator import attrgetter
 from typing import NamedTuple
 
 from PySide6.QtCore import QRect, QRectF, Qt
-from PySide6.QtGui import QPainter, QRegion
+from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QWidget
 
 from chatdesk.ui import theme
@@ -18,6 +19,7 @@ from chatdesk.ui.transcript.shapes import paint_slab
 from chatdesk.ui.words import tr
 
 _BLEED = RADIUS - PAD_Y + 2  # how far a bubble's corner reaches into the next row
+_SPILL = 2  # and how far ink may stray from its row
 _POINTED = 4  # the radius of the corner by the avatar
 
 
@@ -45,48 +47,60 @@ class Canvas:
             return
         if moved:
             self._widget.scroll(0, moved, area)
-        stale = []
+        before = {(was.placed.y + moved, row.height): was for row, was in old.items()}
         for row, now in self._shown.items():
-            was = old.get(row)
-            if was and (was.placed.y + moved, was.placed.x, was[1:]) == (now.placed.y, now.placed.x, now[1:]):
-                del old[row]
-            else:
-                stale.append((now.placed, 0))
-        for placed, shift in (*stale, *((was.placed, moved) for was in old.values())):
-            reach = AVATAR if placed.slot.place == HEAD else _BLEED
-            self._widget.update(
-                area.left(), placed.y + shift - _BLEED, area.width(), placed.row.height + _BLEED + reach
-            )
+            placed = now.placed
+            was = before.pop((placed.y, row.height), None)
+            if not was or (was.placed.slot, was.placed.x, was.ringed) != (placed.slot, placed.x, now.ringed):
+                self._update_around(placed, 0, area)
+                if was:
+                    self._update_around(was.placed, moved, area)
+            elif was.placed.row is not row or was[1:] != now[1:]:  # in a bubble that kept its shape
+                self._widget.update(area.left(), placed.y - _SPILL, area.width(), row.height + 2 * _SPILL)
+        for was in before.values():
+            self._update_around(was.placed, moved, area)
 
-    def paint(self, region: QRegion, look: Look, column: tuple[int, int]) -> None:
+    def _update_around(self, placed: Placed, shift: int, area: QRect) -> None:
+        reach = AVATAR if placed.slot.place == HEAD else _BLEED
+        top, height = placed.y + shift - _BLEED, placed.row.height + _BLEED + reach
+        self._widget.update(area.left(), top, area.width(), height)
+
+    def paint(self, area: QRect, look: Look) -> None:
         with QPainter(self._widget) as painter:
-            painter.fillRect(region.boundingRect(), look.colours.page)
+            painter.fillRect(area, look.colours.page)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             if not self._shown:
                 self._paint_greeting(painter, look)
-            for _, rows in groupby(self._shown.values(), key=lambda shown: id(shown.placed.bubble)):
-                self._paint_bubble(painter, list(rows), region, look, column)
+            start, end = area.top() - _SPILL, area.bottom() + _SPILL
+
+            def is_stale(top: int, bottom: int) -> bool:
+                return top <= end and start < bottom
+
+            for _, rows in groupby(self._shown.values(), key=attrgetter("placed.bubble")):
+                self._paint_bubble(painter, list(rows), is_stale, look)
 
     def _paint_bubble(
-        self, painter: QPainter, rows: list[Shown], region: QRegion, look: Look, column: tuple[int, int]
+        self, painter: QPainter, rows: list[Shown], is_stale: Callable[[int, int], bool], look: Look
     ) -> None:
         c, first, last = look.colours, rows[0].placed, rows[-1].placed
+        if not is_stale(first.y, last.bottom):
+            return
         is_user, has_top, has_bottom = first.bubble.is_user, first.slot.place == HEAD, last.slot.place == FOOT
         top = first.bottom - PAD_Y if has_top else -2 * RADIUS
         bottom = last.y + PAD_Y if has_bottom else self._widget.height() + 2 * RADIUS
         rect = QRectF(first.x - PAD_X, top, first.width + 2 * PAD_X, bottom - top)
-        if not region.intersects(QRect(column[0], top - 2, column[1], max(bottom, last.bottom) - top + 4)):
-            return
-        corners = (RADIUS, _POINTED, RADIUS, RADIUS) if is_user else (_POINTED, RADIUS, RADIUS, RADIUS)
+        shows_top = has_top and is_stale(top, top + AVATAR)
+        upper = ((RADIUS, _POINTED) if is_user else (_POINTED, RADIUS)) if shows_top else (0, 0)
+        corners = (*upper, *[RADIUS * is_stale(bottom - RADIUS, bottom)] * 2)  # round only where it will show
         if rows[0].ringed:
             paint_slab(painter, rect.adjusted(-2, -2, 2, 2), [radius + 2 for radius in corners], c.accent)
         paint_slab(painter, rect, corners, c.user if is_user else c.reply)
-        if has_top:
+        if shows_top:
             x = rect.right() + GUTTER - AVATAR if is_user else rect.left() - GUTTER
             icon, fill, ink = ("user", c.selected, c.dim) if is_user else ("spark", c.accent, c.page)
             paint_badge(painter, icon, QRectF(x, top, AVATAR, AVATAR), fill, ink)
         for placed, marks, hovered, done, _ in rows:
-            if region.intersects(QRect(column[0], placed.y - 2, column[1], placed.row.height + 4)):
+            if is_stale(placed.y, placed.y + placed.row.height):
                 painter.translate(placed.x, placed.y)
                 placed.row.paint(painter, marks)
                 for control in placed.row.controls:

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Hashable
 
-from chatdesk.markup.highlight import Colour, Highlighter
+from chatdesk.markup.highlight import Highlighter
 from chatdesk.markup.pieces import Code, Kind, Piece, Table
 from chatdesk.ui.transcript import trim
-from chatdesk.ui.transcript.blocks import BlockRow, Setting, indents
+from chatdesk.ui.transcript.blocks import BlockRow, Colours, Setting, indents
 from chatdesk.ui.transcript.bubble import FOLD, FOOT, HEAD, NOTE, Bubble, Slot
 from chatdesk.ui.transcript.columns import column_widths
 from chatdesk.ui.transcript.formulas import Formulas
@@ -24,8 +24,9 @@ class RowMaker:
         self.unsettled = False  # set when a row lacks something that will come by itself
         self.keep_columns = False  # someone is reading, so a growing table must not shift
         self._formulas = formulas
-        self._rows = Recent[Hashable, Row](_ROWS_KEPT)
+        self._rows = Recent[Hashable, tuple[object, Row]](_ROWS_KEPT)
         self._highlighters = Recent[Code, Highlighter](32)
+        self._coloured = Recent[tuple[Piece, int], Colours](64)
         self._columns = Recent[tuple[Table, int], tuple[list[str], tuple[int, ...]]](32)
         self._widths = Recent[tuple[int, int], int](64)
 
@@ -63,10 +64,15 @@ class RowMaker:
             )
         return needed
 
-    def _cached(self, key: Hashable, build: Callable[[], Row]) -> Row:
-        row = self._rows.use(key)
-        if row is None or any(source in self._formulas.known for source in row.awaited):
-            row = self._rows[key] = build()
+    def _cached(self, key: Hashable, build: Callable[[], Row], state: object = None) -> Row:
+        was, row = self._rows.use(key) or (None, None)
+        if (
+            row is None
+            or was != state
+            or (row.awaited and not self._formulas.known.keys().isdisjoint(row.awaited))
+        ):
+            row = build()
+            self._rows[key] = state, row
         return row
 
     def _note(self, bubble: Bubble, key: Hashable, width: int) -> Row:
@@ -92,7 +98,7 @@ class RowMaker:
             aside=section.folds,
             live=is_last and bool(bubble.reply) and slot.place == len(bubble.sections) - 1,
             columns=self._column_widths(piece.table, piece, width) if piece.table else (),
-            colours=self._colours(piece.code, piece.index) if piece.code else (),
+            colours=self._colours(piece, piece.code) if piece.code else (),
             sideways=bubble.sideways.get(scrolls_with, 0) if scrolls_with else 0,
         )
 
@@ -102,14 +108,19 @@ class RowMaker:
             row.height += BLOCK_GAP * (is_last and section.folds)
             return row
 
-        return self._cached((setting, is_last and section.folds), build)
+        return self._cached((bubble.message.id, slot, width), build, (setting, is_last and section.folds))
 
-    def _colours(self, code: Code, index: int) -> tuple[tuple[int, int, Colour], ...]:
-        if (highlighter := self._highlighters.use(code)) is None:
-            highlighter = self._highlighters[code] = Highlighter(code)
-        colours = highlighter.colours(index)
-        self.unsettled |= colours is None
-        return tuple(colours or ())
+    def _colours(self, piece: Piece, code: Code) -> Colours:
+        """Later code can recolour a piece, so it is asked about again whenever its block gains another."""
+        key = (piece, len(code.stretches))
+        if (colours := self._coloured.use(key)) is None:
+            if (highlighter := self._highlighters.use(code)) is None:
+                highlighter = self._highlighters[code] = Highlighter(code)
+            if (found := highlighter.colours(piece.index)) is None:
+                self.unsettled = True
+                return ()
+            colours = self._coloured[key] = tuple(found)
+        return colours
 
     def _column_widths(self, table: Table, piece: Piece, width: int) -> tuple[int, ...]:
         longest, widths = self._columns.use((table, width)) or ([], ())

@@ -1,6 +1,7 @@
 """Drawings that rows are decorated with."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QLinearGradient, QPainter, QPainterPath
@@ -21,21 +22,20 @@ def paint_slab(painter: QPainter, rect: QRectF, radii: Sequence[int], fill: QCol
     painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
     painter.fillRect(rect.adjusted(0, top, 0, -bottom), fill)
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    for edge, inward, left, right in (
-        (rect.top(), 1, radii[0], radii[1]),
-        (rect.bottom(), -1, radii[3], radii[2]),
-    ):
-        if depth := max(left, right):
-            path = QPainterPath(QPointF(rect.left(), edge + inward * (depth + 1)))
-            path.arcTo(
-                rect.left(), min(edge, edge + inward * 2 * left), 2 * left, 2 * left, 180, -90 * inward
-            )
-            corner = QRectF(
-                rect.right() - 2 * right, min(edge, edge + inward * 2 * right), 2 * right, 2 * right
-            )
-            path.arcTo(corner, 90 * inward, -90 * inward)
-            path.lineTo(rect.right(), edge + inward * (depth + 1))
-            painter.fillPath(path, fill)
+    if top:
+        painter.fillPath(_end(rect.width(), radii[0], radii[1], 1).translated(rect.topLeft()), fill)
+    if bottom:
+        painter.fillPath(_end(rect.width(), radii[3], radii[2], -1).translated(rect.bottomLeft()), fill)
+
+
+@lru_cache(maxsize=64)
+def _end(width: float, left: int, right: int, inward: int) -> QPainterPath:
+    inner = inward * (max(left, right) + 1)
+    path = QPainterPath(QPointF(0, inner))
+    path.arcTo(0, min(0, inward * 2 * left), 2 * left, 2 * left, 180, -90 * inward)
+    path.arcTo(width - 2 * right, min(0, inward * 2 * right), 2 * right, 2 * right, 90 * inward, -90 * inward)
+    path.lineTo(width, inner)
+    return path
 
 
 def card(rect: QRectF, top: int, bottom: int, fill: QColor, line: QColor) -> Drawing:

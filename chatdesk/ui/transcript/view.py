@@ -27,6 +27,7 @@ _SHORTEST_FRAME_MS = 24
 _COUNTDOWN_MS = 200
 _GLIDE_MS = 16
 _BAR_STEPS = 10_000
+_BAR_REST_SECONDS = 0.5  # while following a reply, only the length of its handle changes
 
 
 class Transcript(QAbstractScrollArea):
@@ -42,7 +43,7 @@ class Transcript(QAbstractScrollArea):
         self._formulas = Formulas(self.refresh_soon)
         self.stack = Layout(branch, RowMaker(Look(zoom), self._formulas), None)
         self._canvas = Canvas(self.viewport())
-        self._refreshed = 0.0
+        self._refreshed = self._bar_rests_until = 0.0
         self._due = False
         self._to_glide = 0.0
         self._frame = self._timer(self.refresh, single=True)
@@ -151,7 +152,7 @@ class Transcript(QAbstractScrollArea):
             self.scroll_by(round(-down))
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        self._canvas.paint(event.region(), self.look, self.stack.column)
+        self._canvas.paint(event.rect(), self.look)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.latest.adjustSize()
@@ -211,7 +212,11 @@ class Transcript(QAbstractScrollArea):
             self._frame.start(_COUNTDOWN_MS)
 
     def _place_bar(self) -> None:
-        bar, share = self.verticalScrollBar(), self.stack.share_scrolled()
+        bar, now = self.verticalScrollBar(), time.monotonic()
+        if self.stack.bookmark is None and self.branch.is_live and now < self._bar_rests_until:
+            return
+        share = self.stack.share_scrolled()
+        self._bar_rests_until = now + _BAR_REST_SECONDS * (share == 1)
         if bar.isSliderDown():
             return
         with QSignalBlocker(bar):

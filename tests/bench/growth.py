@@ -1,0 +1,225 @@
+"""Measures, from inside the real window, what must not grow with the work. Prints rows of a table."""
+
+import asyncio
+import gc
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import ExitStack, asynccontextmanager, closing
+from pathlib import Path
+
+import psutil
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from chatdesk import markup
+from chatdesk.chat.directory import Directory
+from chatdesk.model import Target
+from chatdesk.providers.transport import Transport
+from chatdesk.store.database import Database
+from chatdesk.ui.loop import make_loop
+from chatdesk.ui.theme import Theme
+from chatdesk.ui.window import Window
+from tests.bench import history, replay_server
+from tests.hostile import HOSTILE
+from tests.server import FakeServer
+
+CHATS = {f"chat {n}": 20 for n in range(200)} | {"short": 10, "long": 10_000}
+
+
+def row(work, found, target):
+    print(f"| {work} | {found} | {target} |", flush=True)
+
+
+def cpu():
+    """Ours and the formula process's, but not the server's."""
+    ours = (child for child in psutil.Process().children() if replay_server.__file__ not in child.cmdline())
+    return time.process_time() + sum(sum(child.cpu_times()[:2]) for child in ours)
+
+
+async def until(condition, every=0.05):
+    while not condition():  # noqa: ASYNC110
+        await asyncio.sleep(every)
+
+
+class Bench:
+    def __init__(self, window, replay_url, server):
+        self.window, self.pane, self.view = window, window.pane, window.pane.view
+        self.replay_url, self.server = replay_url, server
+
+    def send(self, text, url=None, chat=None):
+        self.window.models.choose(Target("mock", url or self.replay_url, "mock"))
+        self.window.workspace.open_chat(chat) if chat else self.window.workspace.new_chat()
+        self.pane.composer.editor.set_text(text)
+        self.window.workspace.send()
+
+    async def settle(self):
+        await until(lambda: self.pane.composer.send.isVisible() and not self.view.stack.rows.unsettled)
+
+    async def memory(self):
+        me = psutil.Process()
+        self.send("replay short")
+        await self.settle()
+        first = me.memory_full_info().pss
+        for chat in list(CHATS)[:200]:
+            self.window.workspace.open_chat(chat)
+            await asyncio.sleep(0.01)
+        for _ in range(100):
+            self.send("replay short")
+            await self.settle()
+        last = me.memory_full_info().pss
+        row("Memory after 200 chats and 100 replies, against the first", f"{last / first:.2f}x", "1.3x")
+
+    async def shapes(self):
+        def size():
+            branch = self.view.branch
+            return sum(section.size for section in branch.bubble(1).sections) if branch.count else 0
+
+        async def cost(start):
+            await until(lambda: size() >= start * replay_server.DELTA_CHARS)
+            before, had = cpu(), size()
+            await asyncio.sleep(1.4)
+            return (cpu() - before) / (size() - had)
+
+        for shape in replay_server.SHAPES:
+            self.send(f"replay {shape}{replay_server.LONG}")
+            early, late = await cost(1500), await cost(26_500)
+            await self.settle()
+            row(f"CPU per delta, ten times as far into a reply: {shape}", f"{late / early:.2f}x", "1.2x")
+
+    async def long_chat(self):
+        async def timed(chat, action):
+            self.window.workspace.open_chat("chat 0")
+            await asyncio.sleep(0.03)
+            if action is not open_chat:
+                open_chat(chat)
+                self.view.go_to(None)
+                await asyncio.sleep(0.03)
+            began = time.perf_counter()
+            action(chat)
+            self.view.viewport().repaint()
+            seconds = time.perf_counter() - began
+            self.view.go_to(None)
+            return seconds
+
+        def resize(_):
+            self.window.resize(1900 - self.window.width(), self.window.height())
+
+        def jump(_):
+            self.view.verticalScrollBar().setValue(self.view.verticalScrollBar().maximum() // 3)
+
+        open_chat = self.window.workspace.open_chat
+        for name, action in (("Opening", open_chat), ("Resizing", resize), ("Jumping in", jump)):
+            pairs = [(await timed("short", action), await timed("long", action)) for _ in range(15)]
+            short, long = map(statistics.median, zip(*pairs, strict=True))
+            row(
+                f"{name} a chat of 10,000 messages, against 10",
+                f"{long / short:.2f}x ({long * 1000:.0f} ms)",
+                "1.5x",
+            )
+        costs = []
+        for chat in (None, "long"):
+            before = cpu()
+            self.send("replay typical", chat=chat)
+            await self.settle()
+            costs.append(cpu() - before)
+        row("CPU to stream in that chat, against an empty one", f"{costs[1] / costs[0]:.2f}x", "1.2x")
+
+    async def stop(self):
+        async def timed(response):
+            self.send("Go", self.server.url)
+            await until(response.asked.is_set)
+            await asyncio.sleep(0.1)
+            began = time.perf_counter()
+            self.window.workspace.stop()
+            await asyncio.to_thread(response.hung_up.wait)
+            return time.perf_counter() - began
+
+        worst = max([await timed(self.server.will_stream().say(*["word "] * n)) for n in (0, 1, 5000) * 3])
+        row("Stop to socket closed, at worst", f"{worst * 1000:.0f} ms", "50 ms")
+
+    @asynccontextmanager
+    async def longest_block(self, work):
+        async def watch():
+            while True:
+                began = time.perf_counter()
+                await asyncio.sleep(0.002)
+                gaps.append(time.perf_counter() - began - 0.002)
+
+        gaps = []
+        watcher = asyncio.create_task(watch())
+        await asyncio.sleep(0.05)
+        yield
+        await asyncio.sleep(0.3)
+        watcher.cancel()
+        row(f"Longest block of the window: {work}", f"{max(gaps) * 1000:.0f} ms", "50 ms")
+
+    async def blocks(self):
+        clipboard, control = QApplication.clipboard(), Qt.KeyboardModifier.ControlModifier
+        async with self.longest_block("sending in that chat"):
+            self.send("Hello", chat="long")
+            await self.settle()
+        async with self.longest_block("finding in it"):
+            self.pane.finder.query.setText("latency")
+            self.pane.finder.open()
+            await until(lambda: self.view.marks.hits)
+            self.pane.finder.dismiss()
+        async with self.longest_block("copying all of it"):
+            clipboard.clear()
+            QTest.keyClick(self.view, Qt.Key.Key_A, control)
+            QTest.keyClick(self.view, Qt.Key.Key_C, control)
+            await until(lambda: clipboard.mimeData() and clipboard.mimeData().hasText())
+        async with self.longest_block("changing theme and zoom"):
+            for theme, zoom in (("dark", 1), ("light", 0)):
+                self.window.appearance.choose_theme(theme)
+                await asyncio.sleep(0.1)
+                self.window.appearance.zoom(zoom)
+                await asyncio.sleep(0.1)
+        for name, source in HOSTILE.items():
+            self.server.will_say(source)
+            async with self.longest_block(f"a hostile reply, {name}"):
+                self.send("Go", self.server.url)
+                await self.settle()
+                self.view.scroll_by(-900)
+        clipboard.setText("A line of a log file, which goes on for a while.\n" * 100_000)
+        async with self.longest_block("pasting 5 MB"):
+            self.pane.composer.editor.paste()
+
+
+async def measure(db, folder, replay_url, server, names):
+    await db.write(history.fill, CHATS)
+    directory = Directory(db, Transport(), [], {}, folder)
+    window = Window(
+        db, directory, Theme(QApplication.instance(), "light"), Target("mock", replay_url, "mock")
+    )
+    window.show()
+    await directory.transport.warm_up()
+    markup.warm_up()
+    gc.freeze()  # as the app does
+    for name in names:
+        await getattr(Bench(window, replay_url, server), name)()
+    await window.aclose()
+    await directory.aclose()
+
+
+def main():
+    app = QApplication(["chatdesk", "-style", "fusion"])
+    app.setQuitOnLastWindowClosed(False)
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        replay = stack.enter_context(
+            subprocess.Popen([sys.executable, replay_server.__file__], stdout=subprocess.PIPE, text=True)
+        )
+        stack.callback(replay.terminate)
+        loop, db, server = (
+            stack.enter_context(closing(each)) for each in (make_loop(app), Database(folder), FakeServer())
+        )
+        names = sys.argv[1:] or ["memory", "shapes", "long_chat", "stop", "blocks"]
+        loop.run_until_complete(measure(db, folder, replay.stdout.readline().strip(), server, names))
+
+
+if __name__ == "__main__":
+    main()
