@@ -66,11 +66,24 @@ class ToolCall:
     arguments: str
 
 
-Part = Text | Reasoning | ToolCall
+@dataclass(frozen=True, slots=True)
+class ToolResult:
+    call_id: str
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Attachment:
+    name: str
+    media_type: str
+    hash: str | None = None  # of its bytes in the store; None if an import came without them
+
+
+Part = Text | Reasoning | ToolCall | ToolResult | Attachment
 
 
 def text_of(parts: tuple[Part, ...], kind: type[Text | Reasoning] = Text) -> str:
-    return "".join(part.text for part in parts if isinstance(part, kind))
+    return "\n\n".join(part.text for part in parts if isinstance(part, kind))
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,6 +122,16 @@ class Chat:
     id: str
     title: str
     updated: float
+    pinned: bool = False
+    folder: int | None = None
+    unread: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Folder:
+    id: int
+    name: str
+    collapsed: bool = False
 
 
 @dataclass(frozen=True, slots=True, order=True)
@@ -135,6 +158,8 @@ class Desk:
 
     draft: str = ""
     bookmark: Bookmark | None = None  # None for the end
+    editing: int | None = None  # the id of the message that the draft is a new version of
+    put_by: str = ""  # and the draft from before that edit began
 
 
 def estimate_lines(text: str) -> int:

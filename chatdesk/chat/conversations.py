@@ -7,10 +7,8 @@ from typing import NamedTuple, Protocol
 from chatdesk.chat.reply import Reply
 from chatdesk.chat.turn import Connect, Turn
 from chatdesk.model import Message, Role, Target, Text, UserError
-from chatdesk.store import chats, messages
+from chatdesk.store import branches, chats, messages
 from chatdesk.store.database import Database
-
-TITLE_LENGTH = 60
 
 
 class Listener(Protocol):
@@ -57,7 +55,7 @@ class Conversations:
 
     async def choose_version(self, chat_id: str, depth: int, version: int) -> None:
         await self._settle(chat_id, self._running.get(chat_id))
-        await self._db.write(messages.choose_version, chat_id, depth, version)
+        await self._db.write(branches.choose_version, chat_id, depth, version)
 
     async def aclose(self) -> None:
         """Stop every reply and store it."""
@@ -102,12 +100,7 @@ class Conversations:
 
 
 def _begin(db: sqlite3.Connection, chat_id: str, text: str, target: Target, depth: int) -> Message:
-    chats.touch(db, chat_id, _title(text))
+    chats.touch(db, chat_id, chats.first_words(text))
     if text:
         messages.add(db, chat_id, Role.USER, [Text(text)])
     return messages.begin_reply(db, chat_id, target, depth)
-
-
-def _title(text: str) -> str:
-    words = " ".join(text.lstrip()[: 4 * TITLE_LENGTH].split())
-    return words if len(words) <= TITLE_LENGTH else words[: TITLE_LENGTH - 1].rstrip() + "…"

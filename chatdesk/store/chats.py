@@ -4,52 +4,121 @@ import json
 import secrets
 import sqlite3
 import time
+from collections.abc import Iterable
 from dataclasses import astuple
+from typing import Any
 
 from chatdesk.model import Bookmark, Chat, Desk, Position
+from chatdesk.store import index
+
+TITLE_LENGTH = 60
+LISTED = "trashed ISNULL AND updated NOTNULL"
 
 
 def new_id() -> str:
     return secrets.token_hex(8)
 
 
+def first_words(text: str) -> str:
+    """A title for a chat that begins with this text."""
+    words = " ".join(text.lstrip()[: 4 * TITLE_LENGTH].split())
+    return words if len(words) <= TITLE_LENGTH else words[: TITLE_LENGTH - 1].rstrip() + "…"
+
+
+def get(db: sqlite3.Connection, chat_id: str) -> Chat | None:
+    """None for a chat that is in the trash or has no message yet."""
+    return next(iter(_select(db, f"id = ? AND {LISTED}", chat_id)), None)
+
+
 def recent(db: sqlite3.Connection, limit: int) -> list[Chat]:
-    query = "SELECT id, title, updated FROM chats WHERE updated NOTNULL ORDER BY updated DESC LIMIT ?"
-    return [Chat(*row) for row in db.execute(query, (limit,))]
+    return _select(db, "+trashed ISNULL AND updated NOTNULL ORDER BY updated DESC LIMIT ?", limit)
 
 
-def title(db: sqlite3.Connection, chat_id: str) -> str:
-    row = db.execute("SELECT title FROM chats WHERE id = ?", (chat_id,)).fetchone()
-    return str(row[0]) if row else ""
+def pinned(db: sqlite3.Connection) -> list[Chat]:
+    return _select(db, f"{LISTED} AND pinned = 1 ORDER BY updated DESC")
+
+
+def in_folder(db: sqlite3.Connection, folder_id: int | None, limit: int) -> list[Chat]:
+    """Without the pinned ones, which are listed apart."""
+    where = f"{LISTED} AND pinned = 0 AND folder_id IS ? ORDER BY updated DESC LIMIT ?"
+    return _select(db, where, folder_id, limit)
+
+
+def trashed(db: sqlite3.Connection) -> list[Chat]:
+    return _select(db, "trashed NOTNULL ORDER BY trashed DESC")
 
 
 def blank(db: sqlite3.Connection) -> str:
     """The id of a chat with no messages. An existing one is reused, so that its draft comes back."""
-    row = db.execute("SELECT id FROM chats WHERE updated ISNULL").fetchone()
+    row = db.execute("SELECT id FROM chats WHERE updated ISNULL AND +trashed ISNULL").fetchone()
     return str(row[0]) if row else new_id()
 
 
 def touch(db: sqlite3.Connection, chat_id: str, first_title: str) -> None:
     """Move a chat to the top of the list, making and naming it if it is new."""
     _ensure(db, chat_id)
-    query = "UPDATE chats SET updated = ?, title = iif(title = '', ?, title) WHERE id = ?"
-    db.execute(query, (time.time(), first_title, chat_id))
+    query = "UPDATE chats SET updated = ? WHERE id = ? RETURNING title"
+    if not db.execute(query, (time.time(), chat_id)).fetchone()[0]:
+        rename(db, chat_id, first_title, named=False)
+
+
+def rename(db: sqlite3.Connection, chat_id: str, title: str, *, named: bool = True) -> None:
+    for number, old in db.execute("SELECT number, title FROM chats WHERE id = ?", (chat_id,)).fetchall():
+        index.remove(db, index.TITLES, number, old)
+        index.add(db, index.TITLES, number, title)
+        db.execute("UPDATE chats SET title = ?, named = ? WHERE number = ?", (title, named, number))
+
+
+def wants_title(db: sqlite3.Connection, chat_id: str) -> bool:
+    return bool(db.execute("SELECT 1 FROM chats WHERE id = ? AND NOT named", (chat_id,)).fetchone())
+
+
+def set_pinned(db: sqlite3.Connection, chat_ids: Iterable[str], is_pinned: bool) -> None:
+    _update(db, chat_ids, "pinned = ?", is_pinned)
+
+
+def set_folder(db: sqlite3.Connection, chat_ids: Iterable[str], folder_id: int | None) -> None:
+    _update(db, chat_ids, "pinned = 0, folder_id = ?", folder_id)
+
+
+def set_unread(db: sqlite3.Connection, chat_ids: Iterable[str], is_unread: bool) -> None:
+    _update(db, chat_ids, "unread = ?", is_unread)
+
+
+def set_trashed(db: sqlite3.Connection, chat_ids: Iterable[str], is_trashed: bool) -> None:
+    _update(db, chat_ids, "trashed = ?", time.time() if is_trashed else None)
 
 
 def desk(db: sqlite3.Connection, chat_id: str) -> Desk:
-    row = db.execute("SELECT draft, bookmark FROM desks WHERE chat_id = ?", (chat_id,)).fetchone()
-    draft, stored = row or ("", None)
-    if stored is None:
-        return Desk(draft)
-    position, y = json.loads(stored)
-    return Desk(draft, Bookmark(Position(*position), y))
+    query = "SELECT draft, bookmark, editing, put_by FROM desks WHERE chat_id = ?"
+    if not (row := db.execute(query, (chat_id,)).fetchone()):
+        return Desk()
+    draft, bookmark, editing, put_by = row
+    if bookmark:
+        position, y = json.loads(bookmark)
+        bookmark = Bookmark(Position(*position), y)
+    return Desk(draft, bookmark, editing, put_by)
 
 
 def save_desk(db: sqlite3.Connection, chat_id: str, desk: Desk) -> None:
     _ensure(db, chat_id)
     bookmark = desk.bookmark and json.dumps(astuple(desk.bookmark))
-    db.execute("INSERT OR REPLACE INTO desks VALUES (?, ?, ?)", (chat_id, desk.draft, bookmark))
+    row = (chat_id, desk.draft, bookmark, desk.editing, desk.put_by)
+    db.execute("INSERT OR REPLACE INTO desks VALUES (?, ?, ?, ?, ?)", row)
 
 
 def _ensure(db: sqlite3.Connection, chat_id: str) -> None:
     db.execute("INSERT OR IGNORE INTO chats (id, created) VALUES (?, ?)", (chat_id, time.time()))
+
+
+def _select(db: sqlite3.Connection, where: str, *values: Any) -> list[Chat]:
+    rows = db.execute(
+        f"SELECT id, title, updated, pinned, folder_id, unread FROM chats WHERE {where}", values
+    )
+    return [
+        Chat(key, title, at, bool(pin), folder, bool(unread)) for key, title, at, pin, folder, unread in rows
+    ]
+
+
+def _update(db: sqlite3.Connection, chat_ids: Iterable[str], assignment: str, value: Any) -> None:
+    db.executemany(f"UPDATE chats SET {assignment} WHERE id = ?", ((value, each) for each in chat_ids))

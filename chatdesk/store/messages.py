@@ -1,29 +1,16 @@
-"""The tree of messages, read along each chat's current branch."""
+"""A chat's messages, read along its current branch and added to its tree."""
 
 import sqlite3
 import time
 from collections.abc import Sequence
 from typing import Any
 
-from chatdesk.model import Failure, Message, Outcome, Part, Remedy, Role, Target, Usage, estimate_lines
-from chatdesk.store import parts
+from chatdesk.model import Failure, Message, Outcome, Part, Remedy, Role, Target, Usage
+from chatdesk.store import branches, parts
 
 END = 2**62  # a depth past any chat's last message
 
-_SIBLING = "s.parent_id IS m.parent_id AND s.chat_id = m.chat_id"
-_SIBLINGS = f"FROM messages s INDEXED BY messages_by_parent WHERE {_SIBLING}"
-
-
-def count(db: sqlite3.Connection, chat_id: str) -> int:
-    query = "SELECT coalesce(max(depth) + 1, 0) FROM branches WHERE chat_id = ?"
-    return int(db.execute(query, (chat_id,)).fetchone()[0])
-
-
-def depth_at(db: sqlite3.Connection, chat_id: str, line: float) -> int:
-    """Which message holds an estimated line of the chat."""
-    query = "SELECT depth FROM branches WHERE chat_id = ? AND top <= ? ORDER BY top DESC LIMIT 1"
-    row = db.execute(query, (chat_id, line)).fetchone()
-    return int(row[0]) if row else 0
+_SIBLINGS = f"FROM messages s INDEXED BY messages_by_parent WHERE {branches.SIBLING}"
 
 
 def page(db: sqlite3.Connection, chat_id: str, start: int = 0, stop: int = END) -> list[Message]:
@@ -52,29 +39,16 @@ def add(
     db: sqlite3.Connection, chat_id: str, role: Role, content: Sequence[Part], depth: int = END
 ) -> Message:
     """Make a message the chat's leaf. At the `depth` of an existing one, it is another version of that."""
-    depth = min(depth, count(db, chat_id))
+    depth = min(depth, branches.count(db, chat_id))
     (message_id,) = db.execute(
         "INSERT INTO messages (chat_id, parent_id, role, created)"
         " VALUES (?1, (SELECT message_id FROM branches WHERE chat_id = ?1 AND depth = ?2), ?3, ?4)"
         " RETURNING id",
         (chat_id, depth - 1, role, time.time()),
     ).fetchone()
-    parts.replace(db, message_id, content)
-    _make_leaf(db, chat_id, depth, message_id)
+    parts.insert(db, message_id, content)
+    branches.lay(db, chat_id, depth, [message_id])
     return Message(message_id, role, tuple(content), depth=depth)
-
-
-def choose_version(db: sqlite3.Connection, chat_id: str, depth: int, version: int) -> None:
-    """Follow another version of the message at a depth, and below it the newest of each message."""
-    found = db.execute(
-        f"SELECT s.id FROM branches b JOIN messages m ON m.id = b.message_id JOIN messages s ON {_SIBLING}"
-        " WHERE b.chat_id = ? AND depth = ? ORDER BY s.id LIMIT 1 OFFSET ?",
-        (chat_id, depth, version - 1),
-    ).fetchone()
-    while found:
-        _make_leaf(db, chat_id, depth, found[0])
-        found = db.execute("SELECT id FROM messages WHERE parent_id = ? ORDER BY id DESC", found).fetchone()
-        depth += 1
 
 
 def begin_reply(db: sqlite3.Connection, chat_id: str, target: Target, depth: int = END) -> Message:
@@ -90,7 +64,8 @@ def begin_reply(db: sqlite3.Connection, chat_id: str, target: Target, depth: int
 
 
 def finish_reply(db: sqlite3.Connection, reply: Message, waited_seconds: float | None) -> None:
-    parts.replace(db, reply.id, reply.parts)
+    parts.clear(db, reply.id)
+    parts.insert(db, reply.id, reply.parts)
     failure, usage = reply.failure, reply.usage
     db.execute(
         "UPDATE messages SET outcome = ?, error = ?, remedy = ? WHERE id = ?",
@@ -103,10 +78,26 @@ def finish_reply(db: sqlite3.Connection, reply: Message, waited_seconds: float |
     )
 
 
-def _make_leaf(db: sqlite3.Connection, chat_id: str, depth: int, message_id: int) -> None:
-    top = sum(parent.top + estimate_lines(parent.text) for parent in page(db, chat_id, depth - 1, depth))
-    db.execute("DELETE FROM branches WHERE chat_id = ? AND depth >= ?", (chat_id, depth))
-    db.execute("INSERT INTO branches VALUES (?, ?, ?, ?)", (chat_id, depth, message_id, top))
+def fork(db: sqlite3.Connection, chat_id: str, depth: int, new_id: str) -> None:
+    """Copy a chat's branch, down to the message at a depth, into an empty chat."""
+    first_id = None
+    for message in page(db, chat_id, 0, depth + 1):
+        ids = (add(db, new_id, message.role, message.parts).id, message.id)
+        first_id = first_id or ids[0]
+        copied = "created, outcome, error, remedy"
+        db.execute(
+            f"UPDATE messages SET ({copied}) = (SELECT {copied} FROM messages WHERE id = ?2) WHERE id = ?1",
+            ids,
+        )
+        copied = (
+            "round, provider, base_url, model, settings, system_hash, tools_hash,"
+            " input_tokens, output_tokens, waited_seconds, output_seconds"
+        )
+        db.execute(
+            f"INSERT INTO requests (message_id, first_id, {copied})"
+            f" SELECT ?1, ?3, {copied} FROM requests WHERE message_id = ?2",
+            (*ids, first_id),
+        )
 
 
 def _from_row(row: tuple[Any, ...], content: Sequence[Part]) -> Message:

@@ -1,14 +1,17 @@
 """A message's parts as rows, written whole or appended to while they grow."""
 
+import hashlib
 import json
 import sqlite3
-import time
 from collections.abc import Iterable, Sequence
+from itertools import groupby
+from operator import itemgetter
 from typing import assert_never
 
-from chatdesk.model import Part, Reasoning, Text, ToolCall
+from chatdesk.model import Attachment, Part, Reasoning, Text, ToolCall, ToolResult
+from chatdesk.store import index
 
-_LEFTOVER_SECONDS = 24 * 3600
+_COLUMNS = "(message_id, place, kind, details, blob_hash, text)"
 
 
 def load(db: sqlite3.Connection, chat_id: str, start: int, stop: int) -> dict[int, list[Part]]:
@@ -20,57 +23,89 @@ def load(db: sqlite3.Connection, chat_id: str, start: int, stop: int) -> dict[in
     for message_id, place, text in db.execute(query, bounds):
         tails.setdefault((message_id, place), []).append(text)
     found: dict[int, list[Part]] = {}
-    query = f"SELECT message_id, place, kind, details, text FROM parts {stretch} ORDER BY depth, place"
-    for message_id, place, kind, details, text in db.execute(query, bounds):
+    query = (
+        f"SELECT message_id, place, kind, details, blob_hash, text FROM parts {stretch} ORDER BY depth, place"
+    )
+    for message_id, place, kind, details, blob_hash, text in db.execute(query, bounds):
         whole = text + "".join(tails.get((message_id, place), ()))
-        found.setdefault(message_id, []).append(_from_row(kind, details, whole))
+        found.setdefault(message_id, []).append(from_row(kind, details, blob_hash, whole))
     return found
 
 
-def replace(db: sqlite3.Connection, message_id: int, parts: Sequence[Part]) -> None:
-    db.execute("DELETE FROM parts WHERE message_id = ?", (message_id,))
+def insert(db: sqlite3.Connection, message_id: int, parts: Sequence[Part]) -> None:
+    """For a message that has none yet."""
     rows = [(message_id, place, *_to_row(part)) for place, part in enumerate(parts)]
-    db.executemany("INSERT INTO parts (message_id, place, kind, details, text) VALUES (?, ?, ?, ?, ?)", rows)
+    db.executemany(f"INSERT INTO parts {_COLUMNS} VALUES (?, ?, ?, ?, ?, ?)", rows)
+    index.add(db, index.MESSAGES, message_id, "\n".join(row[-1] for row in rows))
+
+
+def clear(db: sqlite3.Connection, message_id: int) -> None:
+    index.remove(db, index.MESSAGES, message_id, indexed_text(db, message_id))
+    db.execute("DELETE FROM parts WHERE message_id = ?", (message_id,))
+
+
+def indexed_text(db: sqlite3.Connection, message_id: int) -> str:
+    rows = db.execute("SELECT text FROM parts WHERE message_id = ? ORDER BY place", (message_id,))
+    return "\n".join(text for (text,) in rows)
 
 
 def extend(db: sqlite3.Connection, message_id: int, additions: Iterable[tuple[int, Part]]) -> None:
     """Append to the parts at the given places, at a cost that does not depend on what they hold."""
     for place, part in additions:
-        kind, details, text = _to_row(part)
+        *fields, text = _to_row(part)
         db.execute(
-            "INSERT INTO parts (message_id, place, kind, details, text) VALUES (?, ?, ?, ?, '')"
+            f"INSERT INTO parts {_COLUMNS} VALUES (?, ?, ?, ?, ?, '')"
             " ON CONFLICT DO UPDATE SET details = excluded.details",
-            (message_id, place, kind, details),
+            (message_id, place, *fields),
         )
         db.execute("INSERT INTO chunks (message_id, place, text) VALUES (?, ?, ?)", (message_id, place, text))
 
 
 def fold_leftovers(db: sqlite3.Connection) -> None:
-    """Join the chunks that a crash left. Recent ones may be another process's live reply."""
-    query = "SELECT DISTINCT message_id, place FROM chunks CROSS JOIN messages m ON m.id = message_id"
-    old = db.execute(f"{query} WHERE created < ?", (time.time() - _LEFTOVER_SECONDS,)).fetchall()
-    where = "WHERE message_id = ? AND place = ?"
-    for key in old:
-        tail = "".join(text for (text,) in db.execute(f"SELECT text FROM chunks {where} ORDER BY id", key))
-        db.execute(f"UPDATE parts SET text = text || ? {where}", (tail, *key))
-        db.execute(f"DELETE FROM chunks {where}", key)
+    """Join and index the chunks that a crash left. A reply that another process is writing reads the same after."""
+    for (message_id,) in db.execute("SELECT DISTINCT message_id FROM chunks").fetchall():
+        index.remove(db, index.MESSAGES, message_id, indexed_text(db, message_id))
+        query = "DELETE FROM chunks WHERE message_id = ? RETURNING place, id, text"
+        for place, chunks in groupby(sorted(db.execute(query, (message_id,))), itemgetter(0)):
+            query = "UPDATE parts SET text = text || ? WHERE message_id = ? AND place = ?"
+            db.execute(query, ("".join(chunk[-1] for chunk in chunks), message_id, place))
+        index.add(db, index.MESSAGES, message_id, indexed_text(db, message_id))
 
 
-def _to_row(part: Part) -> tuple[str, str | None, str]:
+def put_blob(db: sqlite3.Connection, data: bytes) -> str:
+    digest = hashlib.sha256(data).hexdigest()
+    db.execute("INSERT OR IGNORE INTO blobs VALUES (?, ?)", (digest, data))
+    return digest
+
+
+def blob(db: sqlite3.Connection, digest: str) -> bytes:
+    return bytes(db.execute("SELECT data FROM blobs WHERE hash = ?", (digest,)).fetchone()[0])
+
+
+def from_row(kind: str, details: str, blob_hash: str | None, text: str) -> Part:
+    match kind:
+        case "text":
+            return Text(text)
+        case "reasoning":
+            return Reasoning(text, **json.loads(details))
+        case "tool_call":
+            return ToolCall(arguments=text, **json.loads(details))
+        case "tool_result":
+            return ToolResult(text=text, **json.loads(details))
+    return Attachment(text, hash=blob_hash, **json.loads(details))
+
+
+def _to_row(part: Part) -> tuple[str, str | None, str | None, str]:
     match part:
         case Text(text):
-            return "text", None, text
+            return "text", None, None, text
         case Reasoning(text, seconds):
-            return "reasoning", json.dumps({"seconds": seconds}), text
+            return "reasoning", json.dumps({"seconds": seconds}), None, text
         case ToolCall(call_id, name, arguments):
-            return "tool_call", json.dumps({"id": call_id, "name": name}), arguments
+            return "tool_call", json.dumps({"id": call_id, "name": name}), None, arguments
+        case ToolResult(call_id, text):
+            return "tool_result", json.dumps({"call_id": call_id}), None, text
+        case Attachment(name, media_type, digest):
+            return "attachment", json.dumps({"media_type": media_type}), digest, name
         case _:
             assert_never(part)
-
-
-def _from_row(kind: str, details: str, text: str) -> Part:
-    if kind == "text":
-        return Text(text)
-    if kind == "reasoning":
-        return Reasoning(text, **json.loads(details))
-    return ToolCall(arguments=text, **json.loads(details))

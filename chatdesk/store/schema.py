@@ -8,32 +8,48 @@ from pathlib import Path
 from chatdesk.model import UserError
 
 _FIRST = """
+CREATE TABLE folders (
+    id INTEGER PRIMARY KEY,
+    name TEXT NOT NULL,
+    collapsed INTEGER NOT NULL DEFAULT 0
+) STRICT;
+
 CREATE TABLE chats (
-    id TEXT PRIMARY KEY,
+    number INTEGER PRIMARY KEY,
+    id TEXT NOT NULL UNIQUE,
     title TEXT NOT NULL DEFAULT '',
+    named INTEGER NOT NULL DEFAULT 0,  -- 0 while the title is only the first words, which a model may improve
     created REAL NOT NULL,
     updated REAL,  -- when the last message was added; NULL while there is only a draft
+    pinned INTEGER NOT NULL DEFAULT 0,
+    folder_id INTEGER REFERENCES folders ON DELETE SET NULL,
+    unread INTEGER NOT NULL DEFAULT 0,
+    trashed REAL,
     source_id TEXT UNIQUE  -- of an imported chat: its source's name, and its id or hash there
 ) STRICT;
+CREATE INDEX chats_by_place ON chats (trashed, pinned, folder_id, updated);
 CREATE INDEX chats_by_update ON chats (updated);
 
 -- Where the user left off in a chat.
 CREATE TABLE desks (
-    chat_id TEXT PRIMARY KEY REFERENCES chats ON DELETE CASCADE,
+    chat_id TEXT PRIMARY KEY REFERENCES chats (id) ON DELETE CASCADE,
     draft TEXT NOT NULL DEFAULT '',
-    bookmark TEXT  -- JSON; NULL for the end
+    bookmark TEXT,  -- JSON; NULL for the end
+    editing INTEGER,  -- the message that the draft is a new version of
+    put_by TEXT NOT NULL DEFAULT ''  -- the draft from before that edit began
 ) STRICT;
 
 -- A tree for each chat. Another version of a message is a sibling; nothing is overwritten.
 CREATE TABLE messages (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
-    chat_id TEXT NOT NULL REFERENCES chats ON DELETE CASCADE,
+    chat_id TEXT NOT NULL REFERENCES chats (id) ON DELETE CASCADE,
     parent_id INTEGER REFERENCES messages,
     role TEXT NOT NULL,
     created REAL NOT NULL,
     outcome TEXT,
     error TEXT,
     remedy TEXT,
+    deleted REAL,  -- its children have then moved to its parent
     source_id TEXT
 ) STRICT;
 CREATE INDEX messages_by_parent ON messages (parent_id, chat_id);
@@ -41,7 +57,7 @@ CREATE UNIQUE INDEX messages_by_source ON messages (chat_id, source_id);
 
 -- The path from the root to each chat's current leaf, so that any page of it is one range read.
 CREATE TABLE branches (
-    chat_id TEXT NOT NULL REFERENCES chats ON DELETE CASCADE,
+    chat_id TEXT NOT NULL REFERENCES chats (id) ON DELETE CASCADE,
     depth INTEGER NOT NULL,
     message_id INTEGER NOT NULL UNIQUE REFERENCES messages,
     top INTEGER NOT NULL,  -- the estimated lines of all messages above, for the scroll bar
@@ -62,6 +78,7 @@ CREATE TABLE parts (
     text TEXT NOT NULL,
     PRIMARY KEY (message_id, place)
 ) STRICT;
+CREATE INDEX parts_by_blob ON parts (blob_hash) WHERE blob_hash NOTNULL;
 
 -- A growing part's text is its row in `parts` followed by these, in order of id.
 CREATE TABLE chunks (
@@ -90,6 +107,14 @@ CREATE TABLE requests (
     output_seconds REAL,  -- from the first output to the last
     PRIMARY KEY (message_id, round)
 ) STRICT, WITHOUT ROWID;
+
+-- The words of each message by its id, and of each title by its chat's number. See index.py.
+CREATE VIRTUAL TABLE message_words USING fts5 (
+    text, content='', prefix='1 2', tokenize="unicode61 remove_diacritics 2 tokenchars '+#'"
+);
+CREATE VIRTUAL TABLE title_words USING fts5 (
+    text, content='', prefix='1 2', tokenize="unicode61 remove_diacritics 2 tokenchars '+#'"
+);
 
 CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT;
 """

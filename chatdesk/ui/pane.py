@@ -108,7 +108,8 @@ class Pane(QWidget):
             self._saver.start()
 
     def _show_chat(self) -> None:
-        self.header.title.setText(self._db.read(chats.title, self.chat_id) or tr("New chat"))
+        chat = self._db.read(chats.get, self.chat_id)
+        self.header.title.setText(chat.title if chat else tr("New chat"))
         if self.finder.isVisible():
             self.finder.search(reveal=False)
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from chatdesk.chat.reply import Reply
 from chatdesk.model import Message
-from chatdesk.store import messages
+from chatdesk.store import branches, messages
 from chatdesk.store.database import Database
 from chatdesk.ui.transcript.bubble import Bubble
 from chatdesk.ui.transcript.recent import Recent
@@ -25,7 +25,7 @@ class Branch:
 
     def reload(self) -> None:
         self._pages.clear()
-        self.count = self._db.read(messages.count, self.chat_id)
+        self.count = self._db.read(branches.count, self.chat_id)
         self._reply = self._unsaved_reply(self.chat_id)
 
     def bubble(self, depth: int) -> Bubble:
@@ -52,7 +52,7 @@ class Branch:
         return last.message.top + last.lines
 
     def depth_at(self, line: float) -> int:
-        return min(self._db.read(messages.depth_at, self.chat_id, line), self.count - 1)
+        return min(self._db.read(branches.depth_at, self.chat_id, line), self.count - 1)
 
     async def read(self, start: int, stop: int) -> list[Message]:
         """Whole messages, laid out or not, with all that has arrived of a live one."""

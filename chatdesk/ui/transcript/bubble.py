@@ -8,7 +8,7 @@ from typing import NamedTuple
 from chatdesk.chat.reply import Cursor, Reply
 from chatdesk.markup import Document
 from chatdesk.markup.pieces import Table
-from chatdesk.model import Message, Outcome, Part, Position, Role, Text, ToolCall, estimate_lines
+from chatdesk.model import Attachment, Message, Outcome, Part, Position, Role, Text, ToolCall, estimate_lines
 
 # A slot's `place` is that of a part, or one of these.
 HEAD, NOTE, FOOT = -1, 2**30, 2**30 + 1
@@ -25,6 +25,10 @@ class Slot(NamedTuple):
     piece: int = 0  # its index in the part's document
 
 
+def source_of(part: Part) -> str:
+    return part.arguments if isinstance(part, ToolCall) else "" if isinstance(part, Attachment) else part.text
+
+
 class Section:
     """A part, scanned into pieces only once it is looked at, and then a little at a time."""
 
@@ -39,7 +43,7 @@ class Section:
         self.extend(part)
 
     def extend(self, gain: Part) -> None:
-        text = gain.arguments if isinstance(gain, ToolCall) else gain.text
+        text = source_of(gain)
         self.part, self._backlog, self._fed = gain, self._backlog[self._fed :] + text, 0
         self.size += len(text)
 

@@ -9,10 +9,10 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QApplication, QFrame, QHBoxLayout, QLineEdit
 
 from chatdesk.markup import find, may_contain
-from chatdesk.model import Bookmark, Message, Position, ToolCall
+from chatdesk.model import Bookmark, Message, Position
 from chatdesk.ui.controls import Button, label, line_up
 from chatdesk.ui.loop import Tasks
-from chatdesk.ui.transcript.bubble import Section
+from chatdesk.ui.transcript.bubble import Section, source_of
 from chatdesk.ui.transcript.marks import Hit
 from chatdesk.ui.transcript.view import Transcript
 from chatdesk.ui.words import tr
@@ -142,7 +142,7 @@ def _hits_in(messages: list[Message], query: str) -> Iterator[list[Hit]]:
     for message in messages:
         yield []
         for place, part in enumerate(message.parts):
-            if isinstance(part, ToolCall) or not may_contain(part.text, query):
+            if not may_contain(source_of(part), query):
                 continue
             section = Section(part, message.role)
             while not section.scan(whole=True):

@@ -1,0 +1,1 @@
+"""Chats on their way in from other programs, and out to files."""

@@ -1,0 +1,1 @@
+"""`chatdesk import`, `export` and `search`."""
