@@ -1,10 +1,9 @@
 """Prints the speed table of docs/built-in-model.md, for folders and GGUF files.
 
-Each row is the median of three fresh processes.
+Each figure is the median of several fresh processes. The rows take turns, so that they share any drift.
 """
 
 import argparse
-import itertools
 import json
 import os
 import re
@@ -36,10 +35,13 @@ def measure(started, ask, process):
     return load, first - asked, len(rest) / (rest[-1] - first), (memory.rss - memory.shared) / 1e6, is_sane
 
 
-def run_mistralrs(path, dtype, quantisation, threads):
+def run_mistralrs(path, number_format, threads):
+    """With no number format, the model is loaded as chatdesk loads it."""
     os.environ |= {"RUST_LOG": "error", "HF_HUB_OFFLINE": "1", "RAYON_NUM_THREADS": str(threads)}
     started = time.perf_counter()
     from mistralrs import ChatCompletionRequest, ModelDType, Runner, Which
+
+    from chatdesk.providers.builtin.runner import load
 
     def ask(prompt, tokens):
         messages = [{"role": "user", "content": prompt}]
@@ -49,12 +51,13 @@ def run_mistralrs(path, dtype, quantisation, threads):
         ):
             yield chunk.choices[0].delta.content or ""
 
-    dtype = getattr(ModelDType, dtype)
-    if path.is_dir():
-        which = Which.Plain(str(path), dtype=dtype)
+    if number_format:
+        dtype, _, quantisation = number_format.partition("/")
+        which = Which.Plain(str(path), dtype=getattr(ModelDType, dtype))
+        settings = {"max_seqs": 1, "prefix_cache_n": 2, "token_source": "none"}
+        runner = Runner(which, in_situ_quant=quantisation or None, **settings)
     else:
-        which = Which.GGUF(str(path.parent), path.name, dtype=dtype)
-    runner = Runner(which, in_situ_quant=quantisation, max_seqs=1, prefix_cache_n=2, token_source="none")
+        runner = load(path)[0]
     return measure(started, ask, psutil.Process())
 
 
@@ -91,36 +94,32 @@ def run_llama(path, program, threads):
         return measure(started, partial(ask_server, url), server)
 
 
-def row(title, run, *arguments):
-    with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
-        runs = [pool.submit(run, *arguments).result() for _ in range(3)]
-    load, first, speed, memory, is_sane = map(statistics.median, zip(*runs, strict=True))
-    print(
-        f"| {title} | {load:.1f} | {first:.2f} | {speed:.0f} | {memory:.0f} | {'yes' if is_sane else 'no'} |"
-    )
+def rows(options):
+    for path in map(Path.absolute, options.models):
+        yield f"chatdesk, {path.name}", partial(run_mistralrs, path, "", options.threads)
+        for each in options.formats if path.is_dir() else ():
+            yield f"mistralrs, {path.name}, {each}", partial(run_mistralrs, path, each, options.threads)
+        if path.is_file() and options.llama_server:
+            yield f"llama.cpp, {path.name}", partial(run_llama, path, options.llama_server, options.threads)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("models", nargs="+", type=Path)
-    parser.add_argument("--formats", action="store_true", help="try every number format on a folder")
+    parser.add_argument("--formats", nargs="+", default=[], help="also try these on a folder: F16, F32/Q8_0")
     parser.add_argument("--llama-server", help="also run each GGUF file on this program")
     parser.add_argument("--threads", type=int, default=psutil.cpu_count(logical=False))
+    parser.add_argument("--runs", type=int, default=3)
     options = parser.parse_args()
-    print(
-        "| Engine and weights | Load, s | First token, s | Tokens/s | Memory, MB | Sane |\n"
-        + "|---" * 6
-        + "|"
-    )
-    for path in map(Path.absolute, options.models):
-        formats = [("Auto", "Q8_0" if path.is_dir() else None)]
-        if path.is_dir() and options.formats:
-            formats = itertools.product(["F32", "F16", "BF16"], [None, "Q8_0", "Q4K", "Q4_0"])
-        for dtype, quantisation in formats:
-            title = f"mistralrs, {path.name}, {dtype}, {quantisation or 'as stored'}"
-            row(title, run_mistralrs, path, dtype, quantisation, options.threads)
-        if path.is_file() and options.llama_server:
-            row(f"llama.cpp, {path.name}", run_llama, path, options.llama_server, options.threads)
+    runs = dict(rows(options))
+    with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
+        rounds = [[pool.submit(run).result() for run in runs.values()] for _ in range(options.runs)]
+    print("| Engine and weights | Load, s | First token, s | Tokens/s | Memory, MB | Says Paris |")
+    print("|---" * 6 + "|")
+    for title, *results in zip(runs, *rounds, strict=True):
+        load, first, speed, memory, is_sane = map(statistics.median, zip(*results, strict=True))
+        figures = f"{load:.1f} | {first:.2f} | {speed:.0f} | {memory:.0f}"
+        print(f"| {title} | {figures} | {'yes' if is_sane else 'no'} |")
 
 
 if __name__ == "__main__":

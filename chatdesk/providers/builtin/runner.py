@@ -16,15 +16,7 @@ _SAMPLING = {"temperature": 0.7, "top_k": 20, "top_p": 0.8, "repetition_penalty"
 
 class Runner:
     def __init__(self, path: Path) -> None:
-        if path.is_dir():
-            advice = path / "generation_config.json"
-            advised = json.loads(advice.read_bytes()) if advice.exists() else {}
-            self._runner = _load(mistralrs.Which.Plain(str(path)), quantise=True)
-        else:
-            metadata = gguf.metadata(path)
-            advised = {name: metadata.get(f"general.sampling.{name}") for name in _SAMPLING}
-            advised["temperature"] = metadata.get("general.sampling.temp")
-            self._runner = _load_gguf(path, metadata)
+        self._runner, advised = load(path)
         self._sampling: dict[str, Any] = {
             name: advised.get(name) or usual for name, usual in _SAMPLING.items()
         }
@@ -52,6 +44,17 @@ class Runner:
                 "can read. Start a new chat, or choose another model."
             )
         return f"The built-in model could not answer: {error}"
+
+
+def load(path: Path) -> tuple[mistralrs.Runner, dict[str, Any]]:
+    """The model of a folder or GGUF file, and the sampling settings that its makers advise."""
+    if path.is_dir():
+        advice = path / "generation_config.json"
+        advised = json.loads(advice.read_bytes()) if advice.exists() else {}
+        return _load(mistralrs.Which.Plain(str(path)), quantise=True), advised
+    metadata = gguf.metadata(path)
+    advised = {name: metadata.get(f"general.sampling.{name}") for name in _SAMPLING}
+    return _load_gguf(path, metadata), advised | {"temperature": metadata.get("general.sampling.temp")}
 
 
 def _load(which: Any, *, quantise: bool) -> mistralrs.Runner:
