@@ -1,6 +1,7 @@
 """`chatdesk ask`: one turn with no window."""
 
 import asyncio
+import gc
 import os
 import sys
 from collections.abc import Mapping
@@ -27,6 +28,8 @@ def ask(prompt: str, choice: Mapping[str, str], *, as_json: bool, save: bool) ->
         return terminal.refuse(error, status, as_json=as_json)
     except KeyboardInterrupt:
         reply = Message(0, Role.ASSISTANT, (), Outcome.STOPPED)
+    finally:
+        gc.freeze()  # the process is about to end, and collecting would take a fifth of a short call
     return terminal.report(reply, as_json=as_json)
 
 
