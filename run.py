@@ -17,6 +17,7 @@ VENV = ROOT / ".venv"
 BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
 PYTHON = str(BIN / "python")
 CHECKS = ("ruff check", "ruff format --check", "mypy", "lint-imports", "pytest")
+NO_WINDOW = {"ask", "import", "export", "search", "-h", "--help"}
 
 
 def install_packages(packages: list[str]) -> bool:
@@ -69,7 +70,7 @@ def main(arguments: list[str]) -> NoReturn:
         sys.exit("chatdesk needs Python 3.11 or newer.")
     testing = arguments[:1] == ["test"]
     set_up_python(testing)
-    if testing or (system.has_display() and not {"ask", "-h", "--help"} & set(arguments)):
+    if testing or (system.has_display() and not NO_WINDOW.intersection(arguments)):
         set_up_system()
     if testing:
         for tool, *options in map(str.split, CHECKS):
