@@ -56,10 +56,7 @@ def _choose(directory: Directory, choice: Mapping[str, str]) -> Target:
 
 
 def _question(prompt: str) -> str:
-    """A last word of `-`, like having no prompt, says that piped input is sure to come."""
-    insists = prompt.rpartition(" ")[2] == "-"
-    prompt = prompt[:-2] if insists else prompt
-    piped = terminal.piped_input(is_needed=insists or not prompt.strip())
+    piped = terminal.piped_input()
     if question := "\n\n".join(text for text in (prompt, piped) if text.strip()):
         return question
     raise WrongCallError(f'There is nothing to ask. Try: {system.command()} ask "Hello"')

@@ -10,7 +10,6 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict
-from queue import Empty, SimpleQueue
 from typing import TextIO
 
 from chatdesk.chat.reply import Cursor, Reply
@@ -21,7 +20,7 @@ from chatdesk.providers.output import mend_surrogates
 WRONG_CALL = 2
 INTERRUPTED_BY_USER = 130
 INPUT_LIMIT = 50 * 2**20
-INPUT_SECONDS = 5.0  # the wait for the first byte of piped input
+INPUT_SECONDS = 5.0  # until we say what we are waiting for
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _REASONS = {
@@ -95,44 +94,23 @@ def _discard(stream: TextIO) -> None:
     os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
-def piped_input(*, is_needed: bool) -> str:
-    """All of standard input, unless that is the keyboard.
-
-    A program that starts us often leaves it open with nothing to send. That looks just like a slow command
-    in a pipeline, so only where nobody is watching is a silent pipe given up on.
-    """
+def piped_input() -> str:
+    """All of standard input, unless that is the keyboard."""
     if sys.stdin is None or sys.stdin.isatty():
         return ""
-    chunks: SimpleQueue[bytes] = SimpleQueue()
-    threading.Thread(target=_read_input, args=[chunks], daemon=True).start()
+    reminder, data = threading.Timer(INPUT_SECONDS, tell, ["Waiting for the piped input to end."]), b""
+    reminder.start()
     try:
-        data = bytearray(chunk := chunks.get(timeout=None if is_needed else INPUT_SECONDS))
-    except Empty:
-        if not sys.stderr.isatty():
-            tell(
-                f"No piped input came in {INPUT_SECONDS:g} s, so none is sent. To wait, end the prompt with -"
-            )
-            return ""
-        tell("Waiting for the piped input.")
-        data = bytearray(chunk := chunks.get())
-    while chunk:
-        data += (chunk := chunks.get())
-        if len(data) > INPUT_LIMIT:
-            raise WrongCallError(f"The piped input is over the limit of {INPUT_LIMIT >> 20} MiB.")
+        with suppress(OSError):  # nohup opens it for writing only
+            data = sys.stdin.buffer.read(INPUT_LIMIT + 1)
+    finally:
+        reminder.cancel()
+    if len(data) > INPUT_LIMIT:
+        raise WrongCallError(f"The piped input is over the limit of {INPUT_LIMIT >> 20} MiB.")
     with suppress(UnicodeError):
         if b"\0" not in data:
             return io.TextIOWrapper(io.BytesIO(data), "utf-8-sig").read().strip("\n")
     raise WrongCallError("The piped input is not UTF-8 text. Convert it first, for example with iconv.")
-
-
-def _read_input(chunks: SimpleQueue[bytes]) -> None:
-    """An empty chunk is the last. A daemon thread inside `sys.stdin` would abort the exit."""
-    size = 0
-    with suppress(OSError):  # nohup opens it for writing only
-        while size <= INPUT_LIMIT and (chunk := os.read(0, 2**20)):
-            size += len(chunk)
-            chunks.put(chunk)
-    chunks.put(b"")
 
 
 class Printer:

@@ -168,27 +168,11 @@ def test_piped_input_is_added_to_the_prompt(server, at, prompt, piped, sent):
     assert server.requests[0].turns == [sent]
 
 
-def test_a_pipe_that_stays_open_and_silent_is_given_up_on(server, start):
-    server.will_say("Yes")
-    process = start("Hi", command=HASTY, stdin=PIPE)
-    assert (process.wait(PATIENCE), process.stdout.read()) == (0, b"Yes\n")
-    assert b"No piped input" in process.stderr.read()
-
-
-def test_a_slow_pipe_is_waited_for_while_someone_watches(server, start, screen):
+def test_a_slow_pipe_is_waited_for(server, start, screen):
     server.will_say("Yes")
     process = start("Hi", command=HASTY, stdin=PIPE, stderr=screen[1])
     read_until(screen[0], b"Waiting")
     process.communicate(b"late", PATIENCE)
-    assert server.requests[0].turns == ["Hi\n\nlate"]
-
-
-def test_a_dash_waits_for_the_pipe(server, start):
-    server.will_say("Yes")
-    process = start("Hi", "-", command=HASTY, stdin=PIPE)
-    with pytest.raises(subprocess.TimeoutExpired):
-        process.wait(1)
-    assert process.communicate(b"late", PATIENCE) == (b"Yes\n", b"")
     assert server.requests[0].turns == ["Hi\n\nlate"]
 
 

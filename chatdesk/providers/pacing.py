@@ -2,40 +2,44 @@
 
 import asyncio
 import time
+from collections.abc import Callable, Mapping
+from typing import Any
 
-FRAME = 1 / 28
-BACKLOG = 48 * 1024  # this many bytes in a frame mean that the server is ahead of us
+from anyio.abc import ByteStream
+
+FRAME = 1 / 27
+_BACKLOG = 48 * 1024  # a read of this many bytes means that the server is ahead of us
+_PROMPT_READS = 3  # after a request: its headers and first delta wait for no frame
 
 
-class Pacer:
-    """Lets the first read of a frame take what has piled up, and holds the second until the next frame.
+class PacedStream(ByteStream):
+    """It goes beneath TLS, where one read gives all that has piled up and not just one record."""
 
-    One read gives many chunks without yielding to the loop, so a callback that the loop runs as soon as it
-    can tells one read from the next.
-    """
+    def __init__(self, socket: ByteStream) -> None:
+        self._socket = socket
+        self._prompt_reads = 0
+        self._next_read = 0.0
 
-    def __init__(self) -> None:
-        self._is_new_read = True
-        self._frame_ends = 0.0
-        self._reads = 0
-        self._bytes = 0
+    @property
+    def extra_attributes(self) -> Mapping[Any, Callable[[], Any]]:
+        return self._socket.extra_attributes
 
-    async def admit(self, chunk: bytes) -> None:
-        if self._is_new_read:
-            wait = self._frame_ends - time.monotonic()
-            if wait <= 0:
-                self._begin_frame(reads=1)
-            elif self._reads and self._bytes < BACKLOG:
-                await asyncio.sleep(wait)
-                self._begin_frame(reads=0)
-            else:
-                self._reads += 1
-            self._is_new_read = False
-            asyncio.get_running_loop().call_soon(self._end_read)
-        self._bytes += len(chunk)
+    async def receive(self, max_bytes: int = 65536) -> bytes:
+        if self._prompt_reads:
+            self._prompt_reads -= 1
+        elif (wait := self._next_read - time.monotonic()) > 0:
+            await asyncio.sleep(wait)
+        began = time.monotonic()
+        data = await self._socket.receive(max_bytes)
+        self._next_read = began + FRAME * (len(data) < _BACKLOG)
+        return data
 
-    def _begin_frame(self, reads: int) -> None:
-        self._frame_ends, self._reads, self._bytes = time.monotonic() + FRAME, reads, 0
+    async def send(self, item: bytes) -> None:
+        self._prompt_reads = _PROMPT_READS
+        await self._socket.send(item)
 
-    def _end_read(self) -> None:
-        self._is_new_read = True
+    async def send_eof(self) -> None:
+        await self._socket.send_eof()
+
+    async def aclose(self) -> None:
+        await self._socket.aclose()

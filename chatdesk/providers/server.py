@@ -9,11 +9,10 @@ from chatdesk.providers import chat_completions, failures
 from chatdesk.providers.addresses import endpoint
 from chatdesk.providers.body import as_dict, parse_json
 from chatdesk.providers.events import Emit, Finished, Request, Retrying
-from chatdesk.providers.pacing import Pacer
 from chatdesk.providers.sse import EVENT_LIMIT
 from chatdesk.providers.transport import RequestError, Transport, read_text
 
-_LINGER_SECONDS = 0.05  # for the body's end after its last event, so that the connection can be reused
+_LINGER_SECONDS = 0.06  # for the body's end after its last event, so that the connection can be reused
 
 
 @dataclass(frozen=True)
@@ -50,7 +49,7 @@ class Server:
 
     async def _stream(self, body: dict[str, Any], attempt: int, emit: Emit) -> Finished:
         """Raises `RequestError` only while the server has not begun to answer."""
-        decoder, pacer = chat_completions.Decoder(emit), Pacer()
+        decoder = chat_completions.Decoder(emit)
         url = endpoint(self.base_url, chat_completions.PATH)
         answered, broke = False, None
         try:
@@ -60,11 +59,7 @@ class Server:
                     if decoder.done:
                         continue
                     watchdog.heard()
-                    try:
-                        if decoder.has_output:  # the first delta waits for no frame
-                            await pacer.admit(chunk)
-                    finally:
-                        decoder.feed(chunk)
+                    decoder.feed(chunk)
                     if decoder.done:
                         watchdog.allow(_LINGER_SECONDS)
         except RequestError as error:

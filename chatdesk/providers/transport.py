@@ -100,12 +100,16 @@ class Transport:
 
 
 async def _send(client: httpx.AsyncClient, request: httpx.Request) -> httpx.Response:
-    """httpcore leaves a new socket open if it is cancelled before the request, as in a TLS handshake."""
+    """Paces each new socket, and closes it if cancelled early: httpcore does not during a TLS handshake."""
+    from chatdesk.providers.pacing import PacedStream
+
     opened: list[Any] = []
 
     async def trace(name: str, details: dict[str, Any]) -> None:
         if name.endswith("connect_tcp.complete"):
-            opened.append(details["return_value"])
+            connection = details["return_value"]
+            connection._stream = PacedStream(connection._stream)  # httpx has no public way beneath TLS
+            opened.append(connection)
 
     request.extensions["trace"] = trace
     try:

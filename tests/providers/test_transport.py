@@ -12,7 +12,7 @@ import pytest
 import trustme
 
 from chatdesk.model import Failure, Outcome, Remedy, UserError
-from chatdesk.providers import failures, transport, watchdog
+from chatdesk.providers import failures, pacing, transport, watchdog
 from chatdesk.providers.events import Finished, Retrying
 from chatdesk.providers.server import Server
 from chatdesk.providers.transport import Transport
@@ -285,3 +285,24 @@ def test_tls_needs_a_trusted_certificate_for_the_host(monkeypatch, tmp_path, nam
         [finished] = events
         assert "certificate verify failed" in finished.failure.message
         assert not server.requests
+
+
+def test_the_socket_is_read_once_a_frame(server, monkeypatch):
+    async def receive(self, max_bytes=65536):
+        reads.append(time.monotonic())
+        return await paced(self, max_bytes)
+
+    def answer_each_delta_with_another(event):
+        events.append(event)
+        response.say("x") if len(events) < 12 else response.finish()
+
+    async def story():
+        async with aclosing(Transport()) as transport:
+            await Server(transport, server.url).reply(REQUEST, answer_each_delta_with_another)
+
+    events, reads, paced = [], [], pacing.PacedStream.receive
+    monkeypatch.setattr(pacing.PacedStream, "receive", receive)
+    response = server.will_stream().say("x")
+    run(story())
+    assert result(events)["content"] == "x" * 12
+    assert reads[-1] - reads[0] >= 6 * pacing.FRAME
