@@ -72,24 +72,40 @@ def choose_version(db: sqlite3.Connection, chat_id: str, depth: int, version: in
 
 def delete(db: sqlite3.Connection, chat_id: str, depth: int) -> Deletion:
     """Take one message out. What followed it stays, and its text waits for the trash to be emptied."""
-    query = "SELECT message_id FROM branches WHERE chat_id = ? AND depth >= ? ORDER BY depth"
-    message_id, *below = [row[0] for row in db.execute(query, (chat_id, depth))]
-    query = "UPDATE messages SET deleted = ? WHERE id = ? RETURNING parent_id"
+    path = _ids_from(db, chat_id, depth)
+    return Deletion(chat_id, path[0], take_out(db, chat_id, path[0]), path[-1])
+
+
+def take_out(db: sqlite3.Connection, chat_id: str, message_id: int) -> list[int]:
+    """Delete a message on any branch. Returns its children, which have moved to its parent."""
+    query = "UPDATE messages SET deleted = coalesce(deleted, ?) WHERE id = ? RETURNING parent_id"
     (parent_id,) = db.execute(query, (time.time(), message_id)).fetchone()
     query = "UPDATE messages SET parent_id = ? WHERE parent_id = ? RETURNING id"
     children = [row[0] for row in db.execute(query, (parent_id, message_id))]
-    lay(db, chat_id, depth, below or list(_newest_below(db, chat_id, parent_id)))
-    return Deletion(chat_id, message_id, children, (below or [message_id])[-1])
+    if (depth := depth_of(db, message_id)) is not None:
+        below = _ids_from(db, chat_id, depth + 1)
+        lay(db, chat_id, depth, below or list(_newest_below(db, chat_id, parent_id)))
+    return children
 
 
 def undelete(db: sqlite3.Connection, deletion: Deletion) -> None:
+    """Deletions can be undone in any order, until the trash is emptied."""
     chat_id, message_id, children, leaf_id = deletion
-    db.execute("UPDATE messages SET deleted = NULL WHERE id = ?", (message_id,))
-    db.executemany(
-        "UPDATE messages SET parent_id = ? WHERE id = ?", ((message_id, each) for each in children)
-    )
+    if not db.execute(
+        "UPDATE messages SET deleted = NULL WHERE id = ? AND NOT erased", (message_id,)
+    ).rowcount:
+        return
+    # Ids grow down the tree, so a child with a later parent is already back under a nearer one.
+    query = "UPDATE messages SET parent_id = ?1 WHERE id = ?2 AND coalesce(parent_id, 0) < ?1"
+    db.executemany(query, ((message_id, each) for each in children))
+    has_leaf = db.execute("SELECT 1 FROM messages WHERE id = ? AND deleted ISNULL", (leaf_id,)).fetchone()
     lay(db, chat_id, 0, ())
-    follow(db, chat_id, leaf_id)
+    follow(db, chat_id, leaf_id if has_leaf else message_id)
+
+
+def _ids_from(db: sqlite3.Connection, chat_id: str, depth: int) -> list[int]:
+    query = "SELECT message_id FROM branches WHERE chat_id = ? AND depth >= ? ORDER BY depth"
+    return [row[0] for row in db.execute(query, (chat_id, depth))]
 
 
 def _newest_below(db: sqlite3.Connection, chat_id: str, message_id: int | None) -> Iterator[int]:

@@ -6,15 +6,24 @@ A change to `spaced` therefore needs a migration that rebuilds it.
 
 import re
 import sqlite3
+from itertools import groupby
+from operator import itemgetter
 
 MESSAGES, TITLES = "message_words", "title_words"
 
-_OWN_WORD = re.compile("[+#\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U000323af]")
+OWN_WORDS = "+#\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U000323af"
+
+_OWN_WORDS = f"[{OWN_WORDS}]+"  # compiled on first use, as that takes milliseconds
+_TEXTS = {
+    MESSAGES: "SELECT message_id, text FROM parts ORDER BY message_id, place",
+    TITLES: "SELECT number, title FROM chats ORDER BY number",
+}
+_SMALL_PAGES = 2000
 
 
 def spaced(text: str) -> str:
     """Each CJK character, `+` and `#` becomes a word, so that a phrase finds any run of them."""
-    return _OWN_WORD.sub(r" \g<0> ", text)
+    return re.sub(_OWN_WORDS, lambda run: f" {' '.join(run[0])} ", text)
 
 
 def add(db: sqlite3.Connection, table: str, key: int, text: str) -> None:
@@ -25,3 +34,25 @@ def add(db: sqlite3.Connection, table: str, key: int, text: str) -> None:
 def remove(db: sqlite3.Connection, table: str, key: int, text: str) -> None:
     if text.strip():
         db.execute(f"INSERT INTO {table} ({table}, rowid, text) VALUES ('delete', ?, ?)", (key, spaced(text)))
+
+
+def purge(db: sqlite3.Connection) -> None:
+    """Drop the words of removed rows, which FTS5 keeps as marks of their removal.
+
+    `optimize` can keep those marks if all segments are on one level, as in a small index, which is
+    therefore built anew. A large one first gets a tiny segment, which lies on a lower level than the rest.
+    """
+    for table in _TEXTS:
+        (pages,) = db.execute(f"SELECT count(*) FROM {table}_data").fetchone()
+        if pages < _SMALL_PAGES:
+            _rebuild(db, table)
+        else:
+            add(db, table, 0, "0")
+            remove(db, table, 0, "0")
+            db.execute(f"INSERT INTO {table} ({table}) VALUES ('optimize')")
+
+
+def _rebuild(db: sqlite3.Connection, table: str) -> None:
+    db.execute(f"INSERT INTO {table} ({table}) VALUES ('delete-all')")
+    for key, rows in groupby(db.execute(_TEXTS[table]), itemgetter(0)):
+        add(db, table, key, "\n".join(text for _, text in rows))

@@ -64,6 +64,8 @@ def begin_reply(db: sqlite3.Connection, chat_id: str, target: Target, depth: int
 
 
 def finish_reply(db: sqlite3.Connection, reply: Message, waited_seconds: float | None) -> None:
+    if parts.is_gone(db, reply.id):
+        return
     parts.clear(db, reply.id)
     parts.insert(db, reply.id, reply.parts)
     failure, usage = reply.failure, reply.usage

@@ -51,6 +51,8 @@ def indexed_text(db: sqlite3.Connection, message_id: int) -> str:
 
 def extend(db: sqlite3.Connection, message_id: int, additions: Iterable[tuple[int, Part]]) -> None:
     """Append to the parts at the given places, at a cost that does not depend on what they hold."""
+    if is_gone(db, message_id):
+        return
     for place, part in additions:
         *fields, text = _to_row(part)
         db.execute(
@@ -61,8 +63,13 @@ def extend(db: sqlite3.Connection, message_id: int, additions: Iterable[tuple[in
         db.execute("INSERT INTO chunks (message_id, place, text) VALUES (?, ?, ?)", (message_id, place, text))
 
 
+def is_gone(db: sqlite3.Connection, message_id: int) -> bool:
+    """Emptying the trash or restoring a backup can take a reply away while it streams."""
+    return not db.execute("SELECT 1 FROM messages WHERE id = ? AND NOT erased", (message_id,)).fetchone()
+
+
 def fold_leftovers(db: sqlite3.Connection) -> None:
-    """Join and index the chunks that a crash left. A reply that another process is writing reads the same after."""
+    """Join and index the chunks that a crash left. Another process's live reply reads the same after."""
     for (message_id,) in db.execute("SELECT DISTINCT message_id FROM chunks").fetchall():
         index.remove(db, index.MESSAGES, message_id, indexed_text(db, message_id))
         query = "DELETE FROM chunks WHERE message_id = ? RETURNING place, id, text"

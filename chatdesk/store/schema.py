@@ -1,11 +1,10 @@
 """The database's format, as a list of migrations. Released ones never change; new ones are appended."""
 
 import sqlite3
-from collections.abc import Sequence
-from contextlib import closing
 from pathlib import Path
 
 from chatdesk.model import UserError
+from chatdesk.store import copies
 
 _FIRST = """
 CREATE TABLE folders (
@@ -29,6 +28,7 @@ CREATE TABLE chats (
 ) STRICT;
 CREATE INDEX chats_by_place ON chats (trashed, pinned, folder_id, updated);
 CREATE INDEX chats_by_update ON chats (updated);
+CREATE INDEX chats_by_folder ON chats (folder_id) WHERE folder_id NOTNULL;
 
 -- Where the user left off in a chat.
 CREATE TABLE desks (
@@ -50,10 +50,12 @@ CREATE TABLE messages (
     error TEXT,
     remedy TEXT,
     deleted REAL,  -- its children have then moved to its parent
-    source_id TEXT
+    source_id TEXT,
+    erased INTEGER NOT NULL DEFAULT 0  -- deleted, and the trash emptied: only this row is left
 ) STRICT;
 CREATE INDEX messages_by_parent ON messages (parent_id, chat_id);
 CREATE UNIQUE INDEX messages_by_source ON messages (chat_id, source_id);
+CREATE INDEX messages_in_trash ON messages (deleted) WHERE deleted NOTNULL AND NOT erased;
 
 -- The path from the root to each chat's current leaf, so that any page of it is one range read.
 CREATE TABLE branches (
@@ -107,6 +109,8 @@ CREATE TABLE requests (
     output_seconds REAL,  -- from the first output to the last
     PRIMARY KEY (message_id, round)
 ) STRICT, WITHOUT ROWID;
+CREATE INDEX requests_by_system ON requests (system_hash) WHERE system_hash NOTNULL;
+CREATE INDEX requests_by_tools ON requests (tools_hash) WHERE tools_hash NOTNULL;
 
 -- The words of each message by its id, and of each title by its chat's number. See index.py.
 CREATE VIRTUAL TABLE message_words USING fts5 (
@@ -119,7 +123,7 @@ CREATE VIRTUAL TABLE title_words USING fts5 (
 CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT;
 """
 
-MIGRATIONS = (_FIRST,)
+MIGRATIONS: tuple[str, ...] = (_FIRST,)
 
 
 def version(db: sqlite3.Connection) -> int:
@@ -131,15 +135,24 @@ def refuse_newer(db: sqlite3.Connection, path: Path) -> None:
         raise UserError(f"{path} was written by a newer chatdesk. Upgrade to open it; it is unchanged.")
 
 
-def migrate(db: sqlite3.Connection, path: Path, migrations: Sequence[str] = MIGRATIONS) -> None:
+def migrate(db: sqlite3.Connection, path: Path) -> None:
     """Bring the file up to date, after copying it. Another process may be doing the same."""
+    if not 0 < version(db) < len(MIGRATIONS):
+        upgrade(db)
+        return
+    with copies.locked(path.parent):
+        if version(db) < len(MIGRATIONS):
+            copy = copies.make(db, path.parent, copies.Kind.BEFORE_UPGRADE)
+            for older in copies.listed(path.parent):  # or an upgrade that keeps failing would fill the disk
+                if older.kind is copy.kind and older != copy:
+                    older.path.unlink()
+            upgrade(db)
+
+
+def upgrade(db: sqlite3.Connection) -> None:
+    """Run the migrations that are due, each in a transaction."""
     found = version(db)
-    if 0 < found < len(migrations):
-        backup = path.with_name(f"{path.stem}-format-{found}{path.suffix}")
-        backup.touch(mode=0o600)
-        with closing(sqlite3.connect(backup)) as copy:
-            db.backup(copy)
-    for number, script in enumerate(migrations[found:], found + 1):
+    for number, script in enumerate(MIGRATIONS[found:], found + 1):
         with db:
             db.execute("BEGIN IMMEDIATE")
             if version(db) < number:
