@@ -1,0 +1,71 @@
+"""Where an export goes: safe names, and files that appear whole or not at all."""
+
+import os
+import re
+import secrets
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+
+_NAME_BYTES = 120
+_UNSAFE = re.compile(r'[<>:"/\\|?*\x00-\x1f\x7f-\x9f\u200e\u200f\u202a-\u202e\u2066-\u2069]')
+_DEVICE = re.compile(r"(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[0-9¹²³]) *(\.|$)", re.IGNORECASE)
+
+
+def safe_name(title: str) -> str:
+    """A file name, less its suffix, that every system takes and that is neither hidden nor an option."""
+    words = " ".join(_UNSAFE.sub(" ", unicodedata.normalize("NFC", title)).split()).lstrip(". -~")
+    name = words.encode(errors="ignore")[:_NAME_BYTES].decode(errors="ignore").rstrip(". ") or "Chat"
+    return f"_{name}" if _DEVICE.match(name) else name
+
+
+def write_file(path: Path, pieces: Iterable[str], *, overwrite: bool) -> None:
+    """Raises FileExistsError rather than replace a file unasked. A device or a pipe is written straight to."""
+    if path.is_char_device() or path.is_fifo():
+        with path.open("w", encoding="utf-8", newline="") as stream:
+            stream.writelines(pieces)
+        return
+    if not overwrite and os.path.lexists(path):
+        raise FileExistsError
+    path = path.resolve()
+    draft = path.with_name(f".chatdesk-{secrets.token_hex(6)}.part")
+    try:
+        draft.touch(0o600, exist_ok=False)
+        with draft.open("w", encoding="utf-8", newline="") as stream:
+            stream.writelines(pieces)
+            if path.exists():
+                if not overwrite:
+                    raise FileExistsError
+                stream.flush()
+                os.fsync(stream.fileno())  # or a power cut could take the old file and the new
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+class Folder:
+    """Takes a new file for each title, numbered if the name is taken."""
+
+    def __init__(self, path: Path) -> None:
+        self._path, self._is_new = path, not path.exists()
+        self._uses = Counter[str]()
+        self._written: list[Path] = []
+        path.mkdir(parents=True, exist_ok=True)
+
+    def add(self, title: str, suffix: str, pieces: Iterable[str]) -> None:
+        name = safe_name(title)
+        while True:
+            self._uses[name.casefold()] += 1
+            use = self._uses[name.casefold()]
+            path = self._path / (f"{name} ({use}){suffix}" if use > 1 else name + suffix)
+            if not os.path.lexists(path):
+                break
+        write_file(path, pieces, overwrite=False)
+        self._written.append(path)
+
+    def undo(self) -> None:
+        for path in self._written:
+            path.unlink(missing_ok=True)
+        if self._is_new and not any(self._path.iterdir()):
+            self._path.rmdir()

@@ -1,0 +1,74 @@
+"""A module for each format that can be imported, and how a file's content picks one."""
+
+import re
+from collections.abc import Generator, Iterable, Sequence
+from contextlib import suppress
+from typing import Protocol
+
+from chatdesk.exchange import streams
+from chatdesk.exchange.archive import Archive, DamagedError, Member
+from chatdesk.exchange.readers import chatgpt
+from chatdesk.exchange.tree import Entry
+from chatdesk.model import Folder, UserError
+
+Entries = Generator[Entry | Sequence[Folder], None, None]
+
+
+class Reader(Protocol):
+    NAME: str
+    SIGN: str  # a pattern for a key's path, or for `path=value`, that only this format has
+
+    def read(self, file: Member, sign: str) -> Entries: ...
+
+
+READERS: tuple[Reader, ...] = (chatgpt,)
+
+_LEADS = re.compile(r"(conversations(-\d+)?|data|manifest|metadata)\.json")
+_OTHERS = re.compile(r".*\.(json|jsonl|chatdesk)", re.IGNORECASE)
+_SIGNS = re.compile("|".join(f"(?P<_{place}>{each.SIGN})" for place, each in enumerate(READERS)))
+
+
+def find(archive: Archive, name: str) -> list[tuple[str, Entries]]:
+    """The files that hold chats, each by its name."""
+    if not (found := _search(archive)):
+        archive.open_inner_zips()
+        found = _search(archive)
+    if not found:
+        *names, last = (reader.NAME for reader in READERS)
+        raise UserError(f"Found no chats in {name}. Exports from {', '.join(names)} and {last} can be read.")
+    archive.meter.total = sum(file.size for file, _, _ in found)
+    return [(file.name, reader.read(file, sign)) for file, reader, sign in found]
+
+
+def _search(archive: Archive) -> list[tuple[Member, Reader, str]]:
+    """Where an archive has an export's main files, its other JSON is uploads and settings."""
+    files = sorted(archive.members.values(), key=lambda file: file.path)
+    if archive.is_one_file:
+        return _recognised(files)
+    leads = _recognised(file for file in files if _LEADS.fullmatch(file.name))
+    return leads or _recognised(file for file in files if _OTHERS.fullmatch(file.name))
+
+
+def _recognised(files: Iterable[Member]) -> list[tuple[Member, Reader, str]]:
+    return [(file, *found) for file in files if (found := _recognise(file))]
+
+
+def _recognise(file: Member) -> tuple[Reader, str] | None:
+    """Other formats also have `messages`, so the last reader gets only a chat that no other claims."""
+    fallback = None
+    with suppress(DamagedError):
+        for path, event, value in streams.events(file, counts=False):
+            if fallback and event == "end_map" and path in ("", "item"):
+                break
+            if event == "map_key":
+                sign = f"{path}.{value}" if path else value
+            elif event == "string" and len(value) < 100:
+                sign = f"{path}={value}"
+            else:
+                continue
+            if match := _SIGNS.fullmatch(sign):
+                reader = READERS[int(str(match.lastgroup)[1:])]
+                if reader is not READERS[-1]:
+                    return reader, sign
+                fallback = fallback or (reader, sign)
+    return fallback

@@ -1,0 +1,95 @@
+"""Reads chats out for an export."""
+
+import sqlite3
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from chatdesk.model import Message, UserError
+from chatdesk.store import branches, chats, messages, parts
+from chatdesk.store.importing import REQUEST_COLUMNS, own_key
+
+Row = dict[str, Any]
+
+_PAGE = 200
+_HAS_CONTENT = "(updated NOTNULL OR id IN (SELECT chat_id FROM desks WHERE draft != ''))"
+
+
+def chosen(db: sqlite3.Connection, chat_ids: Sequence[str] | None, *, everything: bool) -> list[str]:
+    """Oldest first, unless they are named. Only `everything` has the trash, and chats that are just a draft."""
+    query = f"SELECT id FROM chats WHERE {_HAS_CONTENT if everything else chats.LISTED}"
+    if chat_ids is None:
+        return [chat_id for (chat_id,) in db.execute(f"{query} ORDER BY created, number")]
+    for chat_id in chat_ids:
+        if not db.execute(f"{query} AND id = ?", (chat_id,)).fetchone():
+            raise UserError(f"There is no chat with the id {chat_id}.")
+    return list(dict.fromkeys(chat_ids))
+
+
+def branch(db: sqlite3.Connection, chat_id: str) -> Iterator[Message]:
+    for start in range(0, branches.count(db, chat_id), _PAGE):
+        yield from messages.page(db, chat_id, start, start + _PAGE)
+
+
+def chat(db: sqlite3.Connection, chat_id: str) -> Row:
+    (row,) = _rows(
+        db,
+        "SELECT c.id, source_id, title, named, created, updated, pinned, unread, trashed, f.name AS folder"
+        " FROM chats c LEFT JOIN folders f ON f.id = folder_id WHERE c.id = ?",
+        chat_id,
+    )
+    query = "SELECT message_id FROM branches WHERE chat_id = ? ORDER BY depth DESC LIMIT 1"
+    return row | {"leaf": key_of(db, *db.execute(query, (chat_id,)).fetchone() or [None])}
+
+
+def tree(db: sqlite3.Connection, chat_id: str) -> Iterator[Row]:
+    """Every message of a chat, deleted ones too, parents first, with keys in place of ids."""
+    query = "SELECT id, parent_id, role, created, outcome, error, remedy, deleted FROM messages"
+    for row in _rows(db, f"{query} WHERE chat_id = ? ORDER BY id", chat_id):
+        message_id = row.pop("id")
+        place = {"key": key_of(db, message_id), "parent": key_of(db, row.pop("parent_id"))}
+        yield place | row | {"parts": list(_parts(db, message_id)), "requests": _requests(db, message_id)}
+
+
+def key_of(db: sqlite3.Connection, message_id: int | None) -> str | None:
+    row = db.execute("SELECT source_id, id, created FROM messages WHERE id = ?", (message_id,)).fetchone()
+    return (row[0] or own_key(*row[1:])) if row else None
+
+
+def blob_hashes(db: sqlite3.Connection, chat_id: str) -> list[str]:
+    owned = "JOIN messages m ON m.id = message_id WHERE chat_id = ?1"
+    query = (
+        f"SELECT blob_hash FROM parts {owned} UNION SELECT system_hash FROM requests {owned}"
+        f" UNION SELECT tools_hash FROM requests {owned}"
+    )
+    return [digest for (digest,) in db.execute(query, (chat_id,)) if digest]
+
+
+def blob_pieces(db: sqlite3.Connection, digest: str, size: int) -> Iterator[bytes]:
+    (row,) = db.execute("SELECT rowid FROM blobs WHERE hash = ?", (digest,)).fetchone()
+    with db.blobopen("blobs", "data", row, readonly=True) as blob:
+        for _ in range(0, max(1, len(blob)), size):
+            yield blob.read(size)
+
+
+def _parts(db: sqlite3.Connection, message_id: int) -> Iterator[Row]:
+    query = "SELECT place, kind, details, blob_hash, text, maker, opaque FROM parts WHERE message_id = ?"
+    for place, kind, details, digest, text, maker, opaque in db.execute(
+        f"{query} ORDER BY place", (message_id,)
+    ):
+        query = "SELECT text FROM chunks WHERE message_id = ? AND place = ? ORDER BY id"
+        text += "".join(chunk for (chunk,) in db.execute(query, (message_id, place)))
+        part = parts.from_row(kind, details, digest, text)
+        own = {name: getattr(part, name) for name in part.__match_args__}
+        yield {"kind": kind, **own, "maker": maker, "opaque": opaque}
+
+
+def _requests(db: sqlite3.Connection, message_id: int) -> list[Row]:
+    columns = f"{', '.join(REQUEST_COLUMNS)}, system_hash AS system, tools_hash AS tools, first_id AS first"
+    rows = _rows(db, f"SELECT {columns} FROM requests WHERE message_id = ? ORDER BY round", message_id)
+    return [row | {"first": key_of(db, row["first"])} for row in rows]
+
+
+def _rows(db: sqlite3.Connection, query: str, *values: Any) -> Iterator[Row]:
+    cursor = db.execute(query, values)
+    names = [column[0] for column in cursor.description]
+    return (dict(zip(names, row, strict=True)) for row in cursor)

@@ -1,0 +1,245 @@
+"""Merges chats from elsewhere into the store, adding what is new and changing nothing that was done here."""
+
+import re
+import sqlite3
+from collections.abc import Callable, Mapping, Sequence, Set
+from dataclasses import dataclass, field, replace
+
+from chatdesk.model import Attachment, Desk, Failure, Folder, Outcome, Part, Role
+from chatdesk.store import branches, chats, folders, parts, settings
+
+SYSTEM_KEY = "system prompt"  # of a message that stands for a setting of the source's chat
+REQUEST_COLUMNS = (
+    *("round", "provider", "base_url", "model", "settings"),
+    *("input_tokens", "output_tokens", "waited_seconds", "output_seconds"),
+)
+
+_OWN_KEY = re.compile(r"(\d{1,18})@.+")
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class File:
+    """An attachment whose bytes are read only when its turn comes. They may be absent."""
+
+    name: str
+    media_type: str
+    read: Callable[[], bytes | None]
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    model: str
+    round: int = 0
+    provider: str = ""
+    base_url: str = ""
+    settings: str = "{}"
+    first: str | None = None  # a message's key
+    system: File | None = None
+    tools: File | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    waited_seconds: float | None = None
+    output_seconds: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Node:
+    """A message. Its key is unique in its chat, and the same in every export of that chat."""
+
+    key: str
+    parent: str | None
+    role: Role
+    parts: Sequence[Part | File]
+    created: float | None = None
+    outcome: Outcome | None = None
+    failure: Failure | None = None
+    requests: Sequence[Request] = ()
+    deleted: float | None = None
+    opaque: Mapping[int, tuple[str, str]] = field(default_factory=dict)  # a part's place: maker and data
+
+    @property
+    def files(self) -> list[File]:
+        asked = (file for request in self.requests for file in (request.system, request.tools))
+        return [each for each in (*self.parts, *asked) if isinstance(each, File)]
+
+
+@dataclass(frozen=True, slots=True)
+class Conversation:
+    source_id: str | None
+    title: str
+    created: float
+    updated: float | None
+    nodes: Sequence[Node]  # parents before their children, and versions in order
+    branch: Set[str]  # the keys on the way to the current leaf
+    pinned: bool = False
+    id: str | None = None  # this and the rest come only from our own format
+    named: bool = True
+    unread: bool = False
+    trashed: float | None = None
+    folder: str | None = None
+    desk: Desk | None = None
+    editing: str | None = None  # the key that stands for `desk.editing`
+
+
+@dataclass(frozen=True, slots=True)
+class Slice:
+    """A run of a chat's messages. A chat is readable after each, so an import can end between any two."""
+
+    chat: Conversation
+    nodes: Sequence[Node]
+    data: Mapping[File, bytes]
+    is_last: bool
+
+
+def own_key(message_id: int, created: float) -> str:
+    """The key of a message that was written here."""
+    return f"{message_id}@{created!r}"
+
+
+def add_folders(db: sqlite3.Connection, wanted: Sequence[Folder]) -> None:
+    known = {folder.name for folder in folders.listed(db)}
+    for folder in wanted:
+        if folder.name not in known:
+            folders.update(db, replace(folder, id=folders.named(db, folder.name)))
+
+
+def merge(db: sqlite3.Connection, piece: Slice) -> bool:
+    """Whether anything was added."""
+    chat = piece.chat
+    query = "SELECT id, trashed FROM chats WHERE id = ? OR source_id = ?"
+    known = db.execute(query, (chat.id, chat.source_id)).fetchone()
+    chat_id, trashed = known or (_add_chat(db, chat), None)
+    if trashed not in (None, chat.trashed):
+        return False
+    tree = _Tree(db, chat_id, piece.data)
+    is_untouched, has_more_files = tree.is_untouched(), False
+    for node in piece.nodes:
+        if message_id := tree.find(node.key):
+            has_more_files |= tree.supply_files(message_id, node)
+        elif not (known and node.key == SYSTEM_KEY):
+            tree.add(node)
+    if tree.added:
+        on_branch = [node.key for node in piece.nodes if node.key in chat.branch]
+        tree.settle(on_branch[-1] if on_branch else None, is_untouched)
+        query = "UPDATE chats SET updated = ?1 WHERE id = ?2 AND coalesce(updated < ?1, 1)"
+        db.execute(query, (chat.updated, chat_id))
+    if chat.desk and (not known or chat.editing in tree.added):
+        _lay_desk(db, chat_id, replace(chat.desk, editing=tree.find(chat.editing)), is_new=not known)
+    return not known or bool(tree.added) or has_more_files
+
+
+def _add_chat(db: sqlite3.Connection, chat: Conversation) -> str:
+    chat_id = chat.id or chats.new_id()
+    folder_id = None if chat.folder is None else folders.named(db, chat.folder)
+    state = (chat.pinned, folder_id, chat.unread, chat.trashed)
+    db.execute(
+        "INSERT INTO chats (id, source_id, created, updated, pinned, folder_id, unread, trashed)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        (chat_id, chat.source_id, chat.created, chat.updated, *state),
+    )
+    chats.rename(db, chat_id, chat.title, named=chat.named)
+    return chat_id
+
+
+def _lay_desk(db: sqlite3.Connection, chat_id: str, desk: Desk, *, is_new: bool) -> None:
+    if is_new or chats.desk(db, chat_id).draft == desk.draft:
+        chats.save_desk(db, chat_id, desk)
+
+
+class _Tree:
+    """One stored chat, with its messages addressed by key."""
+
+    def __init__(self, db: sqlite3.Connection, chat_id: str, data: Mapping[File, bytes]) -> None:
+        self._db, self._chat_id, self._data = db, chat_id, data
+        self._mark = f"imported leaf {chat_id}"  # the setting that holds where the last import left off
+        self._last_child: dict[int | None, int] = {}
+        self.added: dict[str, int] = {}
+
+    def is_untouched(self) -> bool:
+        """Whether the user has neither written in this chat nor moved to another version."""
+        query = "SELECT 1 FROM messages WHERE chat_id = ? AND source_id ISNULL"
+        has_written = self._db.execute(query, (self._chat_id,)).fetchone()
+        return not has_written and self._leaf() == settings.get(self._db, self._mark)
+
+    def find(self, key: str | None) -> int | None:
+        if key is None or key in self.added:
+            return self.added.get(key or "")
+        query = "SELECT id FROM messages WHERE chat_id = ? AND source_id = ?"
+        if row := self._db.execute(query, (self._chat_id, key)).fetchone():
+            return int(row[0])
+        if own := _OWN_KEY.fullmatch(key):
+            query = "SELECT id, created FROM messages WHERE id = ? AND chat_id = ?"
+            row = self._db.execute(query, (int(own[1]), self._chat_id)).fetchone()
+        return int(row[0]) if row and own_key(*row) == key else None
+
+    def add(self, node: Node) -> None:
+        parent_id, failure = self._living(self.find(node.parent)), node.failure
+        state = (node.outcome, failure and failure.message, failure and failure.remedy, node.deleted)
+        message_id = self._db.execute(
+            "INSERT INTO messages (chat_id, parent_id, source_id, role, created, outcome, error, remedy, deleted)"
+            " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (self._chat_id, parent_id, node.key, node.role, node.created, *state),
+        ).lastrowid
+        assert message_id
+        self.added[node.key] = message_id
+        if node.deleted is None:
+            self._last_child[parent_id] = message_id
+        parts.insert(self._db, message_id, [self._stored(part) for part in node.parts])
+        for place, (maker, opaque) in node.opaque.items():
+            query = "UPDATE parts SET maker = ?, opaque = ? WHERE message_id = ? AND place = ?"
+            self._db.execute(query, (maker, opaque, message_id, place))
+        for request in node.requests:
+            self._add_request(message_id, request)
+
+    def supply_files(self, message_id: int, node: Node) -> bool:
+        """Give a known message the attachments whose bytes an earlier import lacked."""
+        lacks = "message_id = ? AND place = ? AND kind = 'attachment' AND blob_hash ISNULL"
+        is_supplied = False
+        for place, part in enumerate(node.parts):
+            where = (message_id, place)
+            if (
+                isinstance(part, File)
+                and part in self._data
+                and self._db.execute(f"SELECT 1 FROM parts WHERE {lacks}", where).fetchone()
+            ):
+                self._db.execute(f"UPDATE parts SET blob_hash = ? WHERE {lacks}", (self._hash(part), *where))
+                is_supplied = True
+        return is_supplied
+
+    def settle(self, tip: str | None, is_untouched: bool) -> None:
+        """An untouched chat goes where its source went. Any other only grows at its end."""
+        db, chat_id = self._db, self._chat_id
+        if is_untouched and tip in self.added:
+            branches.lay(db, chat_id, branches.follow(db, chat_id, self.added[tip]) + 1, ())
+        elif below := self._last_child.get(self._leaf()):
+            branches.follow(db, chat_id, below)
+        if is_untouched:
+            settings.put(db, self._mark, self._leaf())
+
+    def _leaf(self) -> int | None:
+        query = "SELECT message_id FROM branches WHERE chat_id = ? ORDER BY depth DESC LIMIT 1"
+        row = self._db.execute(query, (self._chat_id,)).fetchone()
+        return int(row[0]) if row else None
+
+    def _living(self, message_id: int | None) -> int | None:
+        """The message itself or, if it was deleted, the one that took its children."""
+        query = "SELECT parent_id FROM messages WHERE id = ? AND deleted NOTNULL"
+        while row := self._db.execute(query, (message_id,)).fetchone():
+            (message_id,) = row
+        return message_id
+
+    def _add_request(self, message_id: int, request: Request) -> None:
+        row = {name: getattr(request, name) for name in REQUEST_COLUMNS} | {
+            "message_id": message_id,
+            "first_id": self.find(request.first),
+            "system_hash": self._hash(request.system),
+            "tools_hash": self._hash(request.tools),
+        }
+        query = f"INSERT OR IGNORE INTO requests ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})"
+        self._db.execute(query, tuple(row.values()))
+
+    def _stored(self, part: Part | File) -> Part:
+        return Attachment(part.name, part.media_type, self._hash(part)) if isinstance(part, File) else part
+
+    def _hash(self, file: File | None) -> str | None:
+        return parts.put_blob(self._db, self._data[file]) if file in self._data else None
