@@ -89,17 +89,18 @@ def take_out(db: sqlite3.Connection, chat_id: str, message_id: int) -> list[int]
 
 
 def undelete(db: sqlite3.Connection, deletion: Deletion) -> None:
-    """Deletions can be undone in any order, until the trash is emptied."""
+    """Possible until the trash is emptied. Undone out of order, messages are versions until all are back."""
     chat_id, message_id, children, leaf_id = deletion
-    if not db.execute(
-        "UPDATE messages SET deleted = NULL WHERE id = ? AND NOT erased", (message_id,)
-    ).rowcount:
+    query = "UPDATE messages SET deleted = NULL WHERE id = ? AND NOT erased"
+    if not db.execute(query, (message_id,)).rowcount:
         return
     # Ids grow down the tree, so a child with a later parent is already back under a nearer one.
     query = "UPDATE messages SET parent_id = ?1 WHERE id = ?2 AND coalesce(parent_id, 0) < ?1"
     db.executemany(query, ((message_id, each) for each in children))
     has_leaf = db.execute("SELECT 1 FROM messages WHERE id = ? AND deleted ISNULL", (leaf_id,)).fetchone()
-    lay(db, chat_id, 0, ())
+    for child in children:
+        if (depth := depth_of(db, child)) is not None:
+            lay(db, chat_id, depth, ())
     follow(db, chat_id, leaf_id if has_leaf else message_id)
 
 

@@ -11,7 +11,7 @@ from operator import itemgetter
 
 MESSAGES, TITLES = "message_words", "title_words"
 
-OWN_WORDS = "+#\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U000323af"
+OWN_WORDS = "+#\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U000323af"
 
 _OWN_WORDS = f"[{OWN_WORDS}]+"  # compiled on first use, as that takes milliseconds
 _TEXTS = {
@@ -22,7 +22,7 @@ _SMALL_PAGES = 2000
 
 
 def spaced(text: str) -> str:
-    """Each CJK character, `+` and `#` becomes a word, so that a phrase finds any run of them."""
+    """Each CJK, Thai or Lao character, `+` and `#` becomes a word, so that a phrase finds any run of them."""
     return re.sub(_OWN_WORDS, lambda run: f" {' '.join(run[0])} ", text)
 
 

@@ -91,6 +91,12 @@ def fork(db: sqlite3.Connection, chat_id: str, depth: int, new_id: str) -> None:
             f"UPDATE messages SET ({copied}) = (SELECT {copied} FROM messages WHERE id = ?2) WHERE id = ?1",
             ids,
         )
+        db.execute(
+            "UPDATE parts SET (maker, opaque) ="
+            " (SELECT maker, opaque FROM parts p WHERE p.message_id = ?2 AND p.place = parts.place)"
+            " WHERE message_id = ?1",
+            ids,
+        )
         copied = (
             "round, provider, base_url, model, settings, system_hash, tools_hash,"
             " input_tokens, output_tokens, waited_seconds, output_seconds"

@@ -1,52 +1,65 @@
-"""What the user typed, as an FTS5 expression and as a pattern that finds the same words in a text."""
+"""What the user typed, as an FTS5 expression and as the places where the same words stand in a text."""
 
 import re
 import unicodedata
+from collections import Counter
+from collections.abc import Iterator
 from functools import cache
-from typing import NamedTuple
 
 from chatdesk.store.index import OWN_WORDS
 
-_MOST_TOKENS = 24  # more narrow a search no further, and each costs time
-_ACCENTS = "\u0300-\u036f"
-_LETTER = rf"[^\W_{OWN_WORDS}]"
-_TOKEN = re.compile(rf"[+#]|(?=\w)[{OWN_WORDS}]|{_LETTER}(?:{_LETTER}|[{_ACCENTS}])*")
+_MOST_TOKENS, _MOST_REPEATS = 24, 4  # more would hardly narrow a search, and each costs time
+_ACCENTS = "[\u0300-\u036f]"
+_LETTER = re.compile(rf"[^\W_{OWN_WORDS}]")  # of a script that spaces its words
+_TOKEN = re.compile(rf"(?:{_LETTER.pattern}{_ACCENTS}*)+|[^\W_]|[+#]")
 
 
-class Query(NamedTuple):
-    expression: str
-    pattern: re.Pattern[str]
+class Query:
+    """Every word must occur, and the last may be only a beginning. A word is a run of the index's tokens."""
+
+    def __init__(self, text: str) -> None:
+        words = _words(text)
+        is_open = bool(words and _LETTER.match(words[-1][-1]))
+        self.expression = " ".join(f'"{" ".join(tokens)}"' for tokens in words) + "*" * is_open
+        patterns = [_pattern(tokens) for tokens in words]
+        if is_open:
+            patterns[-1] += "(?P<open>)"
+        self._pattern = re.compile("|".join(sorted(patterns, key=len, reverse=True)), re.IGNORECASE)
+
+    def spans(self, text: str) -> Iterator[tuple[int, int]]:
+        for match in self._pattern.finditer(text):
+            start, end = match.span()
+            if not _splits_word(text, start) and (match.lastgroup or not _splits_word(text, end)):
+                while end < len(text) and unicodedata.category(text[end]).startswith("M"):
+                    end += 1
+                yield start, end
 
 
-def parse(text: str) -> Query | None:
-    """Every word must occur, and the last may be only a beginning. None if there is nothing to look for."""
-    words: list[list[str]] = []
-    for word in text.split(maxsplit=10 * _MOST_TOKENS):
-        if tokens := _TOKEN.findall(word[:1000])[: _MOST_TOKENS - sum(map(len, words))]:
-            words.append(tokens)
-    if not words:
-        return None
-    is_open = _is_spelled(words[-1][-1])
-    expression = " ".join(f'"{" ".join(tokens)}"' for tokens in words) + "*" * is_open
-    patterns = [_word_pattern(tokens, tokens is words[-1]) for tokens in words]
-    return Query(expression, re.compile("|".join(sorted(patterns, key=len, reverse=True)), re.IGNORECASE))
+def _words(text: str) -> list[list[str]]:
+    words: dict[int, list[str]] = {}
+    seen: Counter[str] = Counter()
+    for place, word in enumerate(text[:2000].split()):
+        for token in _TOKEN.findall(word):
+            seen[token] += 1
+            if seen.total() > _MOST_TOKENS or seen[token] > _MOST_REPEATS:
+                return list(words.values())
+            words.setdefault(place, []).append(token)
+    return list(words.values())
 
 
-def _is_spelled(token: str) -> bool:
-    return bool(re.match(_LETTER, token))
+def _splits_word(text: str, place: int) -> bool:
+    return bool(place and _LETTER.match(text, place - 1) and _LETTER.match(text, place))
 
 
-def _word_pattern(tokens: list[str], is_last: bool) -> str:
-    first, *rest = [_letter_patterns(token) for token in tokens]
-    if _is_spelled(tokens[0]):  # looking behind only after a first letter is several times quicker
-        first[0] += r"(?<!(?-i:[^\W_\u0e00-\U000323af+#]).)"
-    pattern = r"[\W_]*?".join(f"[{_ACCENTS}]*".join([*letters, ""]) for letters in (first, *rest))
-    return pattern if is_last or not _is_spelled(tokens[-1]) else rf"{pattern}(?![^\W_\u0e00-\U000323af])"
-
-
-def _letter_patterns(token: str) -> list[str]:
-    letters = re.sub(f"[{_ACCENTS}]", "", token)
-    return [f"[{re.escape(letter)}{_spellings().get(_bare(letter), '')}]" for letter in letters]
+def _pattern(tokens: list[str]) -> str:
+    spelled = (
+        "".join(
+            f"[{re.escape(letter)}{_spellings().get(_bare(letter), '')}]{_ACCENTS}*"
+            for letter in re.sub(_ACCENTS, "", token)
+        )
+        for token in tokens
+    )
+    return r"[\W_]*?".join(spelled)
 
 
 def _bare(letter: str) -> str:

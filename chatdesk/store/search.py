@@ -5,8 +5,8 @@ import sqlite3
 from collections import Counter
 from dataclasses import dataclass
 
-from chatdesk.store import query
 from chatdesk.store.chats import LISTED
+from chatdesk.store.query import Query
 
 PER_CHAT = 3
 _CANDIDATES = 3000  # the index is in order of storing, so this many of its matches are put in order of date
@@ -25,19 +25,20 @@ class Hit:
 
 def search(db: sqlite3.Connection, text: str, limit: int) -> list[Hit]:
     """Titles, then messages on any version, each newest first."""
-    if limit < 1 or not (wanted := query.parse(text)):
+    wanted = Query(text)
+    if limit < 1 or not wanted.expression:
         return []
     titles = db.execute(
         "SELECT id, title FROM title_words CROSS JOIN chats ON number = title_words.rowid"
         f" WHERE title_words MATCH ? AND {LISTED} ORDER BY updated DESC LIMIT ?",
         (wanted.expression, limit),
     )
-    hits = [Hit(chat_id, title, None, *_cut([title], wanted.pattern)) for chat_id, title in titles]
+    hits = [Hit(chat_id, title, None, *_cut([title], wanted)) for chat_id, title in titles]
     for message_id, chat_id in _newest_messages(db, wanted.expression, limit - len(hits)):
         (title,) = db.execute("SELECT title FROM chats WHERE id = ?", (chat_id,)).fetchone()
         rows = db.execute("SELECT kind, text FROM parts WHERE message_id = ? ORDER BY place", (message_id,))
         texts = [text for _, text in sorted(rows, key=lambda row: row[0] != "text")]
-        hits.append(Hit(chat_id, title, message_id, *_cut(texts, wanted.pattern)))
+        hits.append(Hit(chat_id, title, message_id, *_cut(texts, wanted)))
     return hits
 
 
@@ -61,13 +62,13 @@ def _newest_messages(db: sqlite3.Connection, expression: str, limit: int) -> lis
     return [row[1:] for row in sorted(found, reverse=True)[:limit]]
 
 
-def _cut(texts: list[str], pattern: re.Pattern[str]) -> tuple[str, tuple[tuple[int, int], ...], str]:
+def _cut(texts: list[str], wanted: Query) -> tuple[str, tuple[tuple[int, int], ...], str]:
     """The snippet round the first match in any of the texts, its marks, and that match."""
-    match = next(filter(None, map(pattern.search, texts)), None)
-    text, start, needle = (match.string, match.start(), match[0]) if match else ("".join(texts), 0, "")
+    matches = ((text, *span) for text in texts for span in wanted.spans(text))
+    text, start, end = next(matches, ("".join(texts[:1]), 0, 0))
     first, last = max(start - _BEFORE, 0), start + _AFTER
     lead = text[first:start]
     if first:
         lead = "…" + re.sub(r"^[A-Za-z]+", "", lead).lstrip()
     snippet = " ".join((lead + text[start:last]).split()) + "…" * (last < len(text))
-    return snippet, tuple(each.span() for each in pattern.finditer(snippet)), needle
+    return snippet, tuple(wanted.spans(snippet)), text[start:end]
