@@ -10,6 +10,8 @@ from typing import NoReturn
 from chatdesk import system
 from chatdesk.model import UserError
 
+_HISTORY_COMMANDS = ("import", "export", "search")
+
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
@@ -30,6 +32,19 @@ def _parser() -> argparse.ArgumentParser:
     ask.add_argument("prompt", nargs="*", metavar="PROMPT", help="piped input is added after it")
     ask.add_argument("--json", action="store_true", help="print one JSON object, also on failure")
     ask.add_argument("--save", action="store_true", help="keep the exchange as a chat")
+    bring = commands.add_parser("import", help="add the chats of an export or backup")
+    bring.add_argument("file", metavar="FILE", help="a zip, an unpacked folder or a JSON file")
+    bring.add_argument("--json", action="store_true", help="print the counts as one JSON object")
+    export = commands.add_parser("export", help="write chats to a file, a folder or standard output")
+    export.add_argument(
+        "--format", default="chatdesk", help="chatdesk (the default), openai, markdown or html"
+    )
+    export.add_argument("--output", metavar="PATH", help="default: standard output")
+    export.add_argument("--chat", action="append", metavar="ID", help="only this chat; may be repeated")
+    export.add_argument("--force", action="store_true", help="replace the output file if it exists")
+    search = commands.add_parser("search", help="find chats by their titles and messages")
+    search.add_argument("text", nargs="+", metavar="TEXT")
+    search.add_argument("--json", action="store_true", help="print a JSON list")
     return parser
 
 
@@ -42,7 +57,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     except UserError as error:
         from chatdesk.terminal import WRONG_CALL, refuse
 
-        return refuse(error, WRONG_CALL, as_json="--json" in argv)
+        return refuse(error, WRONG_CALL, as_json="--json" in argv and argv[0] not in _HISTORY_COMMANDS)
+    if options.command in _HISTORY_COMMANDS:
+        from chatdesk import history
+
+        return history.run(options)
     choice = {name: getattr(options, name, "") for name in ("provider", "base_url", "model")}
     if options.command == "ask":
         from chatdesk.ask import ask

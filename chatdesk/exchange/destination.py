@@ -21,7 +21,7 @@ def safe_name(title: str) -> str:
 
 
 def write_file(path: Path, pieces: Iterable[str], *, overwrite: bool) -> None:
-    """Raises FileExistsError rather than replace a file unasked. A device or a pipe is written straight to."""
+    """Raises FileExistsError rather than replace a file unasked. A device or pipe is just written to."""
     if path.is_char_device() or path.is_fifo():
         with path.open("w", encoding="utf-8", newline="") as stream:
             stream.writelines(pieces)

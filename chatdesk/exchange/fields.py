@@ -4,6 +4,7 @@ import base64
 import hashlib
 import json
 import mimetypes
+import re
 from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Any
@@ -14,7 +15,8 @@ from chatdesk.store.importing import File
 
 Table = dict[str, Any]
 
-_LAST_SECOND = 2**35  # in the year 3058; a larger time is in milliseconds
+_KEY_LIKE = re.compile(r"\bsk-[\w-]{8,}|[\w-]{32,}|(?=[\w-]{0,31}[A-Z]{2})[\w-]{20,}", re.ASCII)
+LAST_SECOND = 2**35  # in the year 3058; a larger time is in milliseconds
 
 
 def text(value: Any) -> str:
@@ -38,6 +40,13 @@ def tables(value: Any) -> list[Table]:
     return [item for item in array(value) if isinstance(item, dict)]
 
 
+def messages(value: Any) -> list[Table]:
+    """Unlike other fields, these must be there: a chat without them is damaged, not empty."""
+    if not isinstance(value, list):
+        raise TypeError("no messages")
+    return tables(value)
+
+
 def number(value: Any) -> float:
     """Zero for anything but a sensible amount."""
     try:
@@ -54,7 +63,7 @@ def when(value: Any) -> float | None:
         except ValueError:
             return None
         seconds = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-    while seconds > _LAST_SECOND:
+    while seconds > LAST_SECOND:
         seconds /= 1000
     return seconds if seconds > 0 else None
 
@@ -66,9 +75,26 @@ def written(value: Any) -> str:
     return text(json.dumps(value, ensure_ascii=False, default=float))
 
 
+def result(value: Any) -> str:
+    """What a tool gave: its text, where it is a list of text blocks."""
+    blocks = tables(value)
+    if blocks and all(isinstance(block.get("text"), str) for block in blocks):
+        return "\n\n".join(text(block["text"]) for block in blocks)
+    return written(value or None)
+
+
+def error(value: Any) -> str:
+    """Only its message, less whatever looks like a key: errors quote the requests that failed."""
+    message = text(value) or text(table(value).get("message"))
+    return _KEY_LIKE.sub("…", message) or ("The reply failed." if value else "")
+
+
 def digest(*values: Any) -> str:
     """An id for what came without one."""
-    return hashlib.sha256(written(values).encode()).hexdigest()[:32]
+    hasher = hashlib.sha256()
+    for value in values:
+        hasher.update(json.dumps(value, sort_keys=True, default=float).encode())
+    return hasher.hexdigest()[:32]
 
 
 def packed_file(name: str, media_type: str, member: Member | None) -> File:

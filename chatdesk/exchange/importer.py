@@ -4,8 +4,8 @@ import asyncio
 import sqlite3
 import time
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -75,7 +75,7 @@ class _Import:
 
     def run(self, path: Path, meter: worker.Meter) -> None:
         faults = []
-        with ExitStack() as stack:
+        with _scratch_space(), ExitStack() as stack:
             for name, entries in readers.find(Archive(path, meter, stack), path.name or str(path)):
                 try:
                     for entry in stack.enter_context(closing(entries)):
@@ -119,6 +119,14 @@ class _Import:
         self._is_counted = (self._is_counted or is_changed) and not is_last
 
 
+@contextmanager
+def _scratch_space() -> Iterator[None]:
+    try:
+        yield
+    except (OSError, sqlite3.Error) as error:
+        raise UserError(f"The import could not use its temporary files: {error}") from error
+
+
 def _merge_some(db: sqlite3.Connection, batch: Sequence[Slice]) -> list[bool]:
     deadline, changes = time.monotonic() + _WRITE_SECONDS, []
     for piece in batch:
@@ -143,6 +151,6 @@ def _slices(chat: Conversation) -> Iterator[Slice]:
     yield Slice(chat, nodes, data, is_last=True)
 
 
-def _weight(nodes: Sequence[Node], data: Any) -> int:
+def _weight(nodes: Sequence[Node], data: Mapping[File, bytes]) -> int:
     characters = sum(len(getattr(part, "text", "")) for node in nodes for part in node.parts)
     return _NODE_WEIGHT * max(1, len(nodes)) + characters + sum(map(len, data.values())) // 8

@@ -3,11 +3,11 @@
 import io
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, TextIO
 
-import ijson
+import ijson  # type: ignore[import-untyped]
 
 from chatdesk.exchange.archive import DamagedError, Member
 
@@ -41,7 +41,7 @@ def whole(file: Member | None) -> Any:
     return None
 
 
-def lines(file: Member, *, counts: bool = True) -> Iterator[tuple[int, str]]:
+def lines(file: Member, *, counts: bool = True) -> Generator[tuple[int, str], None, None]:
     """Those that are not blank, with their numbers."""
     with _text(file, counts) as (text, tick):
         for number, line in enumerate(iter(lambda: text.readline(_VALUE_LIMIT), ""), 1):

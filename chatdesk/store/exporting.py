@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator, Sequence
+from dataclasses import asdict
 from typing import Any
 
 from chatdesk.model import Message, UserError
@@ -15,7 +16,7 @@ _HAS_CONTENT = "(updated NOTNULL OR id IN (SELECT chat_id FROM desks WHERE draft
 
 
 def chosen(db: sqlite3.Connection, chat_ids: Sequence[str] | None, *, everything: bool) -> list[str]:
-    """Oldest first, unless they are named. Only `everything` has the trash, and chats that are just a draft."""
+    """Oldest first, unless they are named. Only `everything` has the trash and mere drafts."""
     query = f"SELECT id FROM chats WHERE {_HAS_CONTENT if everything else chats.LISTED}"
     if chat_ids is None:
         return [chat_id for (chat_id,) in db.execute(f"{query} ORDER BY created, number")]
@@ -43,7 +44,7 @@ def chat(db: sqlite3.Connection, chat_id: str) -> Row:
 
 def tree(db: sqlite3.Connection, chat_id: str) -> Iterator[Row]:
     """Every message of a chat, deleted ones too, parents first, with keys in place of ids."""
-    query = "SELECT id, parent_id, role, created, outcome, error, remedy, deleted FROM messages"
+    query = "SELECT id, parent_id, role, created, outcome, error, remedy, deleted, erased FROM messages"
     for row in _rows(db, f"{query} WHERE chat_id = ? ORDER BY id", chat_id):
         message_id = row.pop("id")
         place = {"key": key_of(db, message_id), "parent": key_of(db, row.pop("parent_id"))}
@@ -78,8 +79,7 @@ def _parts(db: sqlite3.Connection, message_id: int) -> Iterator[Row]:
     ):
         query = "SELECT text FROM chunks WHERE message_id = ? AND place = ? ORDER BY id"
         text += "".join(chunk for (chunk,) in db.execute(query, (message_id, place)))
-        part = parts.from_row(kind, details, digest, text)
-        own = {name: getattr(part, name) for name in part.__match_args__}
+        own = asdict(parts.from_row(kind, details, digest, text))
         yield {"kind": kind, **own, "maker": maker, "opaque": opaque}
 
 

@@ -14,6 +14,7 @@ REQUEST_COLUMNS = (
     *("input_tokens", "output_tokens", "waited_seconds", "output_seconds"),
 )
 
+_MARK = "imported leaf of "  # and a chat's id: the setting that holds where the last import left off
 _OWN_KEY = re.compile(r"(\d{1,18})@.+")
 
 
@@ -55,6 +56,7 @@ class Node:
     failure: Failure | None = None
     requests: Sequence[Request] = ()
     deleted: float | None = None
+    erased: bool = False
     opaque: Mapping[int, tuple[str, str]] = field(default_factory=dict)  # a part's place: maker and data
 
     @property
@@ -137,6 +139,7 @@ def _add_chat(db: sqlite3.Connection, chat: Conversation) -> str:
         " VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
         (chat_id, chat.source_id, chat.created, chat.updated, *state),
     )
+    settings.put(db, _MARK + chat_id, None)
     chats.rename(db, chat_id, chat.title, named=chat.named)
     return chat_id
 
@@ -151,7 +154,7 @@ class _Tree:
 
     def __init__(self, db: sqlite3.Connection, chat_id: str, data: Mapping[File, bytes]) -> None:
         self._db, self._chat_id, self._data = db, chat_id, data
-        self._mark = f"imported leaf {chat_id}"  # the setting that holds where the last import left off
+        self._mark = _MARK + chat_id
         self._last_child: dict[int | None, int] = {}
         self.added: dict[str, int] = {}
 
@@ -174,10 +177,17 @@ class _Tree:
 
     def add(self, node: Node) -> None:
         parent_id, failure = self._living(self.find(node.parent)), node.failure
-        state = (node.outcome, failure and failure.message, failure and failure.remedy, node.deleted)
+        state = (
+            node.outcome,
+            failure and failure.message,
+            failure and failure.remedy,
+            node.deleted,
+            node.erased,
+        )
         message_id = self._db.execute(
-            "INSERT INTO messages (chat_id, parent_id, source_id, role, created, outcome, error, remedy, deleted)"
-            " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO messages"
+            " (chat_id, parent_id, source_id, role, created, outcome, error, remedy, deleted, erased)"
+            " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (self._chat_id, parent_id, node.key, node.role, node.created, *state),
         ).lastrowid
         assert message_id
@@ -242,4 +252,4 @@ class _Tree:
         return Attachment(part.name, part.media_type, self._hash(part)) if isinstance(part, File) else part
 
     def _hash(self, file: File | None) -> str | None:
-        return parts.put_blob(self._db, self._data[file]) if file in self._data else None
+        return parts.put_blob(self._db, self._data[file]) if file and file in self._data else None

@@ -7,7 +7,17 @@ from typing import Protocol
 
 from chatdesk.exchange import streams
 from chatdesk.exchange.archive import Archive, DamagedError, Member
-from chatdesk.exchange.readers import chatgpt
+from chatdesk.exchange.readers import (
+    chatbox,
+    chatdesk,
+    chatgpt,
+    cherry,
+    cherry_sqlite,
+    claude,
+    nextchat,
+    open_webui,
+    openai,
+)
 from chatdesk.exchange.tree import Entry
 from chatdesk.model import Folder, UserError
 
@@ -21,7 +31,17 @@ class Reader(Protocol):
     def read(self, file: Member, sign: str) -> Entries: ...
 
 
-READERS: tuple[Reader, ...] = (chatgpt,)
+READERS: tuple[Reader, ...] = (
+    chatdesk,
+    chatgpt,
+    claude,
+    open_webui,
+    chatbox,
+    cherry,
+    cherry_sqlite,
+    nextchat,
+    openai,
+)
 
 _LEADS = re.compile(r"(conversations(-\d+)?|data|manifest|metadata)\.json")
 _OTHERS = re.compile(r".*\.(json|jsonl|chatdesk)", re.IGNORECASE)
@@ -30,12 +50,14 @@ _SIGNS = re.compile("|".join(f"(?P<_{place}>{each.SIGN})" for place, each in enu
 
 def find(archive: Archive, name: str) -> list[tuple[str, Entries]]:
     """The files that hold chats, each by its name."""
-    if not (found := _search(archive)):
+    found = _search(archive)
+    if all(sign == claude.LINKS for _, _, sign in found):
         archive.open_inner_zips()
         found = _search(archive)
+    found = [each for each in found if each[-1] != claude.LINKS] or found
     if not found:
-        *names, last = (reader.NAME for reader in READERS)
-        raise UserError(f"Found no chats in {name}. Exports from {', '.join(names)} and {last} can be read.")
+        *names, last = dict.fromkeys(reader.NAME for reader in READERS)
+        raise UserError(f"Found no chats in {name}. These can be read: {', '.join(names)} and {last}.")
     archive.meter.total = sum(file.size for file, _, _ in found)
     return [(file.name, reader.read(file, sign)) for file, reader, sign in found]
 
@@ -54,7 +76,7 @@ def _recognised(files: Iterable[Member]) -> list[tuple[Member, Reader, str]]:
 
 
 def _recognise(file: Member) -> tuple[Reader, str] | None:
-    """Other formats also have `messages`, so the last reader gets only a chat that no other claims."""
+    """Other formats also have `messages`, so OpenAI's reader gets only what no other claims."""
     fallback = None
     with suppress(DamagedError):
         for path, event, value in streams.events(file, counts=False):
@@ -68,7 +90,9 @@ def _recognise(file: Member) -> tuple[Reader, str] | None:
                 continue
             if match := _SIGNS.fullmatch(sign):
                 reader = READERS[int(str(match.lastgroup)[1:])]
-                if reader is not READERS[-1]:
+                if reader is not openai:
                     return reader, sign
                 fallback = fallback or (reader, sign)
-    return fallback
+    with suppress(DamagedError):
+        return fallback or ((openai, "messages") if openai.has_lines(file) else None)  # past a damaged line
+    return None

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Generator, Iterator
+from contextlib import suppress
 from functools import partial
-from typing import Any
 
 from chatdesk.exchange import fields, streams, tree
 from chatdesk.exchange.archive import Member
@@ -144,12 +144,14 @@ def _unmarked(source: str) -> str:
 
 
 def _marked_words(kind: str, *arguments: str) -> str:
-    if arguments and kind.endswith("entity"):
-        try:
-            entity: Any = streams.loads(arguments[0])
-            return text(entity[1])
-        except (ValueError, LookupError, TypeError):
-            return ""
+    with suppress(ValueError, LookupError, TypeError):
+        if kind.endswith("entity"):
+            return text(streams.loads(arguments[0])[1])
+        if kind == "genui":
+            widgets = table(streams.loads(arguments[0])).items()
+            return "".join(
+                f"$${each['content']}$$" for name, each in widgets if name.startswith("math_block")
+            )
     if arguments and kind in ("url", "link_title", "video"):
         is_link = arguments[-1].startswith(("http://", "https://")) and len(arguments) > 1
         return f"[{arguments[0]}]({arguments[-1]})" if is_link else arguments[0]

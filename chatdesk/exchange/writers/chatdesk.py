@@ -1,4 +1,4 @@
-"""Our own format, which loses nothing: JSON Lines of a header, then each chat after the blobs that it uses."""
+"""Our own format, which loses nothing: JSON Lines of a header, then each chat after its blobs."""
 
 import base64
 import sqlite3

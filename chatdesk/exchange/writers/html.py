@@ -17,7 +17,8 @@ _HEAD = """<!doctype html>
 <html>
 <head>
 <meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; img-src data:">
+<meta http-equiv="Content-Security-Policy"
+  content="default-src 'none'; style-src 'unsafe-inline'; img-src data:">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta name="referrer" content="no-referrer">
 <title>{title}</title>
@@ -35,7 +36,8 @@ def write(db: sqlite3.Connection, chat_ids: Sequence[str]) -> Iterator[str]:
         chat = exporting.chat(db, chat_id)
         yield f'<header><h1 dir="auto">{escape(chat["title"])}</h1>{labels.date(chat["created"])}</header>\n'
         for message in exporting.branch(db, chat_id):
-            yield f'<article class="{message.role}"><h2>{escape(labels.speaker(message))}</h2><div dir="auto">'
+            speaker = escape(labels.speaker(message))
+            yield f'<article class="{message.role}"><h2>{speaker}</h2><div dir="auto">'
             for part in message.parts:
                 yield from _part(db, part, message.role)
             if ending := labels.ending(message):
@@ -51,21 +53,27 @@ def _part(db: sqlite3.Connection, part: Part, role: Role) -> Iterator[str]:
                 _rendered(text) if role is Role.ASSISTANT else f'<p class="typed">{escape(text.strip())}</p>'
             )
         case Reasoning(text):
-            yield f"<details><summary>Reasoning</summary>{_rendered(text)}</details>"
+            yield _folded("Reasoning", _rendered(text))
         case ToolCall(_, name, arguments):
-            yield f"<details><summary>Tool call: {escape(name)}</summary><pre>{escape(arguments)}</pre></details>"
+            yield _folded(f"Tool call: {name}", f"<pre>{escape(arguments)}</pre>")
         case ToolResult(_, text):
-            yield f"<details><summary>Tool result</summary><pre>{escape(text)}</pre></details>"
+            yield _folded("Tool result", f"<pre>{escape(text)}</pre>")
         case Attachment():
             yield from _attachment(db, part)
         case _:
             assert_never(part)
 
 
-def _rendered(source: str) -> str:
-    from chatdesk.markup import to_html  # slow to import, and needed by no other format
+def _folded(label: str, body: str) -> str:
+    return f"<details><summary>{escape(label)}</summary>{body}</details>"
 
-    return to_html(source)
+
+def _rendered(source: str) -> str:
+    """These are slow to import, and no other format needs them."""
+    from chatdesk.exchange.writers.formulas import typeset
+    from chatdesk.markup import to_html
+
+    return typeset(to_html(source))
 
 
 def _attachment(db: sqlite3.Connection, file: Attachment) -> Iterator[str]:
