@@ -8,10 +8,11 @@ import sys
 from collections.abc import Mapping
 from contextlib import closing, suppress
 from dataclasses import astuple
+from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QMessageLogContext, Qt, QtMsgType, qInstallMessageHandler
-from PySide6.QtWidgets import QApplication, QMessageBox
+from PySide6.QtWidgets import QApplication
 
 from chatdesk import markup, system
 from chatdesk.chat.directory import Directory
@@ -19,13 +20,15 @@ from chatdesk.model import Target, UserError
 from chatdesk.providers.addresses import clean_key
 from chatdesk.providers.catalogue import load_catalogue
 from chatdesk.providers.transport import Transport
-from chatdesk.store import parts, settings
-from chatdesk.store.database import Database, data_folder
+from chatdesk.store import settings
+from chatdesk.store.database import DamagedError, Database, data_folder
+from chatdesk.ui.dialogs import Dialog
 from chatdesk.ui.icons import app_icon
 from chatdesk.ui.instance import Instance
 from chatdesk.ui.loop import make_loop
 from chatdesk.ui.theme import Theme
 from chatdesk.ui.window import Window
+from chatdesk.ui.words import tr
 
 WRONG_CALL = 2
 _WARM_UP_SECONDS = 0.25  # after the first paint, so that the first keys are not kept waiting
@@ -34,24 +37,38 @@ _WARM_UP_SECONDS = 0.25  # after the first paint, so that the first keys are not
 def run(choice: Mapping[str, str]) -> int:
     app, folder = _make_app(), data_folder()
     try:
-        with closing(make_loop(app)) as loop, closing(Database(folder)) as db:
-            try:
-                directory = Directory(db, Transport(), load_catalogue(), os.environ, folder / "models")
-                target = directory.choose(**choice)
-            except UserError as error:
-                print(error, file=sys.stderr)
-                return WRONG_CALL
-            with closing(Instance(folder)) as instance:
-                if instance.claim(_request(directory, target if any(choice.values()) else None)):
-                    window = Window(db, directory, Theme(app, db.read(settings.get, "theme")), target)
-                    instance.asked.connect(lambda request: _take_over(window, directory, request))
-                    _run_window(loop, window, db, directory)
+        with closing(make_loop(app)) as loop:
+            while True:
+                try:
+                    return _open(app, loop, folder, choice)
+                except DamagedError as damage:
+                    from chatdesk.ui.history.backups import recover
+
+                    Theme(app, None)
+                    with closing(Instance(folder)) as instance:  # a running window would still hold the file
+                        if not (instance.claim({}) and recover(folder, damage)):
+                            return 1
     except UserError as error:
         print(error, file=sys.stderr)
-        QMessageBox(
-            QMessageBox.Icon.Critical, "chatdesk", str(error), textFormat=Qt.TextFormat.PlainText
-        ).exec()
+        Theme(app, None)
+        Dialog(None, tr("chatdesk cannot go on"), str(error), way_out=tr("Quit")).exec()
         return 1
+
+
+def _open(app: QApplication, loop: asyncio.AbstractEventLoop, folder: Path, choice: Mapping[str, str]) -> int:
+    with closing(Database(folder)) as db, closing(Instance(folder)) as instance:
+        directory = Directory(db, Transport(), load_catalogue(), os.environ, folder / "models")
+        try:
+            target = directory.choose(**choice)
+        except UserError as error:
+            print(error, file=sys.stderr)
+            return WRONG_CALL
+        if instance.claim(_request(directory, target if any(choice.values()) else None)):
+            window = Window(db, directory, Theme(app, db.read(settings.get, "theme")), target)
+            instance.asked.connect(lambda request: _take_over(window, directory, request))
+            _run_window(loop, window, directory)
+            if window.damage:
+                raise window.damage
     return 0
 
 
@@ -91,13 +108,13 @@ def _take_over(window: Window, directory: Directory, request: dict[str, Any]) ->
     window.bring_forward()
 
 
-def _run_window(loop: asyncio.AbstractEventLoop, window: Window, db: Database, directory: Directory) -> None:
+def _run_window(loop: asyncio.AbstractEventLoop, window: Window, directory: Directory) -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         with suppress(NotImplementedError):  # Windows
-            loop.add_signal_handler(number, QApplication.quit)
+            loop.add_signal_handler(number, QApplication.exit)
     painted = asyncio.Event()
     window.painted.connect(painted.set, Qt.ConnectionType.SingleShotConnection)
-    window.tasks.start(_warm_up(painted, db, directory))
+    window.tasks.start(_warm_up(painted, window, directory))
     window.show()
     gc.freeze()
     gc.enable()
@@ -108,11 +125,11 @@ def _run_window(loop: asyncio.AbstractEventLoop, window: Window, db: Database, d
         loop.run_until_complete(directory.aclose())
 
 
-async def _warm_up(painted: asyncio.Event, db: Database, directory: Directory) -> None:
+async def _warm_up(painted: asyncio.Event, window: Window, directory: Directory) -> None:
     """Load what the first message will need."""
     await painted.wait()
     await asyncio.sleep(_WARM_UP_SECONDS)
     await asyncio.wait([directory.transport.warm_up()])
     await asyncio.to_thread(markup.warm_up)
     gc.freeze()
-    await db.write(parts.fold_leftovers)
+    await window.upkeep.begin()

@@ -2,13 +2,17 @@
 
 import asyncio
 import sqlite3
-from typing import NamedTuple, Protocol
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple, Protocol, TypeVar
 
 from chatdesk.chat.reply import Reply
 from chatdesk.chat.turn import Connect, Turn
-from chatdesk.model import Message, Role, Target, Text, UserError
+from chatdesk.model import Attachment, Message, Role, Target, Text, UserError
 from chatdesk.store import branches, chats, messages
 from chatdesk.store.database import Database
+
+T = TypeVar("T")
 
 
 class Listener(Protocol):
@@ -31,7 +35,8 @@ class _Running(NamedTuple):
 
 class Conversations:
     def __init__(self, db: Database, connect: Connect, listener: Listener) -> None:
-        self._db, self._connect, self._listener = db, connect, listener
+        self.db = db
+        self._connect, self._listener = connect, listener
         self._running: dict[str, _Running] = {}
         self._unsaved: dict[str, Reply] = {}
 
@@ -42,42 +47,60 @@ class Conversations:
         """The chat's last reply, while it is ahead of the store."""
         return self._unsaved.get(chat_id)
 
-    def send(self, chat_id: str, text: str, target: Target) -> asyncio.Task[None]:
-        return self._start(chat_id, text, target, messages.END)
+    def send(self, chat_id: str, text: str, target: Target, editing: int | None = None) -> asyncio.Task[None]:
+        """With `editing`, as another version of the message with that id."""
+        return self._start(chat_id, target, partial(_add_message, text=text, editing=editing), unsent=text)
 
-    def regenerate(self, chat_id: str, depth: int, target: Target) -> asyncio.Task[None]:
-        """Ask for another version of the reply at a depth."""
-        return self._start(chat_id, "", target, depth)
+    def regenerate(self, chat_id: str, depth: int, target: Target, beginning: str = "") -> asyncio.Task[None]:
+        """Ask for another version of the reply at a depth, or for one that goes on from `beginning`."""
+        return self._start(chat_id, target, lambda *_: depth, beginning=beginning)
 
     def stop(self, chat_id: str) -> None:
         if running := self._running.get(chat_id):
             running.turn.stop()
 
-    async def choose_version(self, chat_id: str, depth: int, version: int) -> None:
+    async def change(self, chat_id: str, job: Callable[[sqlite3.Connection], T]) -> T:
+        """Write to a chat's tree, once its reply has been stopped and stored."""
         await self._settle(chat_id, self._running.get(chat_id))
-        await self._db.write(branches.choose_version, chat_id, depth, version)
+        return await self.db.write(job)
+
+    async def save_again(self) -> None:
+        """Store the replies whose last write failed."""
+        for chat_id in self._unsaved.keys() - self._running.keys():
+            await self._store_reply(chat_id)
 
     async def aclose(self) -> None:
         """Stop every reply and store it."""
         chat_ids = {*self._running, *self._unsaved}
         await asyncio.gather(*(self._settle(key, self._running.get(key)) for key in chat_ids))
 
-    def _start(self, chat_id: str, text: str, target: Target, depth: int) -> asyncio.Task[None]:
-        earlier, turn = self._running.get(chat_id), Turn(self._db, self._connect, chat_id, target)
+    def _start(
+        self,
+        chat_id: str,
+        target: Target,
+        prepare: Callable[[sqlite3.Connection, str], int],
+        unsent: str = "",
+        beginning: str = "",
+    ) -> asyncio.Task[None]:
+        """`prepare` writes what comes before the reply, and returns the reply's depth."""
+        earlier, turn = self._running.get(chat_id), Turn(self.db, self._connect, chat_id, target, beginning)
         self.stop(chat_id)
 
+        def begin(db: sqlite3.Connection) -> Message:
+            chats.touch(db, chat_id, chats.first_words(unsent))
+            return messages.begin_reply(db, chat_id, target, prepare(db, chat_id))
+
         async def run() -> None:
-            unsent = text
+            reply = None
             try:
                 await self._settle(chat_id, earlier)
-                stored = await self._db.write(_begin, chat_id, text, target, depth)
-                unsent = ""
-                reply = self._unsaved[chat_id] = Reply(stored, lambda: self._listener.grew(chat_id))
+                reply = Reply(await self.db.write(begin), partial(self._listener.grew, chat_id))
+                self._unsaved[chat_id] = reply
                 self._listener.began(chat_id, reply)
                 await turn.run(reply)
                 await self._store_reply(chat_id)
             except UserError as error:
-                self._listener.not_saved(chat_id, error, unsent)
+                self._listener.not_saved(chat_id, error, "" if reply else unsent)
             finally:
                 if self._running[chat_id].turn is turn:
                     del self._running[chat_id]
@@ -94,13 +117,24 @@ class Conversations:
 
     async def _store_reply(self, chat_id: str) -> None:
         if (reply := self._unsaved.get(chat_id)) and reply.finished:
-            await self._db.write(messages.finish_reply, reply.message(), reply.waited_seconds)
+            await self.db.write(messages.finish_reply, reply.message(), reply.waited_seconds)
             if self._unsaved.get(chat_id) is reply:
                 del self._unsaved[chat_id]
 
 
-def _begin(db: sqlite3.Connection, chat_id: str, text: str, target: Target, depth: int) -> Message:
-    chats.touch(db, chat_id, chats.first_words(text))
-    if text:
-        messages.add(db, chat_id, Role.USER, [Text(text)])
-    return messages.begin_reply(db, chat_id, target, depth)
+def _add_message(db: sqlite3.Connection, chat_id: str, text: str, editing: int | None) -> int:
+    depth = (
+        branches.follow(db, chat_id, editing) if editing and _exists(db, chat_id, editing) else messages.END
+    )
+    kept = [
+        p
+        for old in messages.page(db, chat_id, depth, depth + 1)
+        for p in old.parts
+        if isinstance(p, Attachment)
+    ]
+    return messages.add(db, chat_id, Role.USER, [*kept, Text(text)], depth).depth + 1
+
+
+def _exists(db: sqlite3.Connection, chat_id: str, message_id: int) -> bool:
+    query = "SELECT 1 FROM messages WHERE id = ? AND chat_id = ? AND deleted ISNULL"
+    return bool(db.execute(query, (message_id, chat_id)).fetchone())

@@ -40,6 +40,11 @@ class Reply:
     def waited_seconds(self) -> float | None:
         return self._first_output and self._first_output - self._began
 
+    def inherit(self, text: str) -> None:
+        """Begin with the text of an earlier reply."""
+        self._parts["text"] = _Growing(Text, [text])
+        self._changed()
+
     def take(self, event: Event) -> None:
         match event:
             case TextDelta(text):
@@ -82,8 +87,8 @@ class Reply:
         self._last_output = time.monotonic()
         if key not in self._parts:
             self._parts[key] = _Growing(make)
-            self._first_output = self._first_output or self._last_output
-            self.waiting = None
+        if self._first_output is None:
+            self._first_output, self.waiting = self._last_output, None
         part = self._parts[key]
         part.make = make
         part.deltas.append(text)

@@ -1,7 +1,15 @@
 """Where messages are typed: a growing text box, the model's name, and Send, which turns into Stop."""
 
 from PySide6.QtCore import QEvent, Qt, Signal
-from PySide6.QtGui import QContextMenuEvent, QInputMethodEvent, QKeyEvent, QMouseEvent, QTextCursor
+from PySide6.QtGui import (
+    QContextMenuEvent,
+    QDragEnterEvent,
+    QInputMethodEvent,
+    QKeyEvent,
+    QKeySequence,
+    QMouseEvent,
+    QTextCursor,
+)
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QPlainTextEdit, QVBoxLayout
 
 from chatdesk.providers.output import mend_surrogates
@@ -14,6 +22,7 @@ MOST_LINES = 10
 
 class Editor(QPlainTextEdit):
     submitted = Signal()
+    edit_asked = Signal()  # by Up, while there is no text
     paged = Signal(int)  # Page Up and Page Down are meant for the transcript
     menu_asked = Signal()  # and so is the Menu key, while there is no text
 
@@ -33,15 +42,29 @@ class Editor(QPlainTextEdit):
         self.setPlainText(text)
         self.moveCursor(QTextCursor.MoveOperation.End)
 
+    def replace_text(self, text: str) -> None:
+        """In a way that Undo can take back."""
+        self.selectAll()
+        self.insertPlainText(text)
+
     def set_zoom(self, zoom: float) -> None:
         self.setFont(theme.font(theme.TEXT_SIZE * zoom))
         self._fit()
 
     def event(self, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.ShortcutOverride and self._composing:
-            event.accept()  # Esc then drops the candidate, and stops no reply
-            return True
+        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride:
+            if self._composing:
+                event.accept()  # Esc then drops the candidate, and stops no reply
+                return True
+            if event.matches(QKeySequence.StandardKey.Undo) and not self.document().isUndoAvailable():
+                return False  # it is the window's
         return super().event(event)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.ignore()  # files are the window's
+        else:
+            super().dragEnterEvent(event)
 
     def inputMethodEvent(self, event: QInputMethodEvent) -> None:
         self._composing = bool(event.preeditString())
@@ -63,6 +86,8 @@ class Editor(QPlainTextEdit):
                 self.ensureCursorVisible()
             else:
                 self.submitted.emit()
+        elif key == Qt.Key.Key_Up and self.document().isEmpty() and not self._composing:
+            self.edit_asked.emit()
         elif key in (Qt.Key.Key_PageUp, Qt.Key.Key_PageDown) and not self.verticalScrollBar().maximum():
             self.paged.emit(-1 if key == Qt.Key.Key_PageUp else 1)
         else:

@@ -7,7 +7,6 @@ from PySide6.QtGui import QColor, QFocusEvent, QKeyEvent, QPainter, QPaintEvent,
 from PySide6.QtWidgets import (
     QAbstractButton,
     QBoxLayout,
-    QFrame,
     QHBoxLayout,
     QLabel,
     QMenu,
@@ -16,8 +15,8 @@ from PySide6.QtWidgets import (
 )
 
 from chatdesk.ui import theme
-from chatdesk.ui.icons import fill_rounded, paint_icon
-from chatdesk.ui.words import tooltip, tr
+from chatdesk.ui.icons import fill_rounded, paint_icon, paint_line
+from chatdesk.ui.words import tooltip
 
 
 class Tone(Enum):
@@ -25,6 +24,7 @@ class Tone(Enum):
     OUTLINED = auto()
     ACCENT = auto()
     STRONG = auto()
+    DANGER = auto()
 
 
 class Button(QAbstractButton):
@@ -86,11 +86,7 @@ class Button(QAbstractButton):
             if self.drops_down:
                 paint_icon(painter, "down", QPointF(rect.right() - 7, rect.center().y()), ink)
             words = rect.adjusted(23 * bool(self.symbol), 0, -self._tail_width, 0)
-            painter.setPen(ink)
-            text = self.fontMetrics().elidedText(
-                self.caption, Qt.TextElideMode.ElideRight, int(words.width())
-            )
-            painter.drawText(words, Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine, text)
+            paint_line(painter, words, self.caption, ink)
             painter.setPen(dim)
             painter.setFont(theme.font(12))
             painter.drawText(rect, Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight, self.hint)
@@ -107,15 +103,15 @@ class Button(QAbstractButton):
         """Returns the colours for the text and the hint."""
         c, rect = theme.colours(), QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5)
         radius = 8 if self.tone is Tone.QUIET else rect.height() / 2
-        filled = self.tone in (Tone.ACCENT, Tone.STRONG)
+        filled = self.tone in (Tone.ACCENT, Tone.STRONG, Tone.DANGER)
         if self.tone is not Tone.QUIET:
-            fill = {Tone.ACCENT: c.accent, Tone.STRONG: c.text}.get(self.tone, c.popup)
+            fill = {Tone.ACCENT: c.accent, Tone.STRONG: c.text, Tone.DANGER: c.danger}.get(self.tone, c.popup)
             fill_rounded(painter, rect, radius, fill)
         if self.underMouse() and self.isEnabled():
             fill_rounded(painter, rect, radius, c.chip)
         painter.setBrush(Qt.BrushStyle.NoBrush)
         if self.hasFocus() and self._by_keyboard:
-            painter.setPen(QPen(c.text if self.tone is Tone.ACCENT else c.accent, 2))
+            painter.setPen(QPen(c.text if self.tone in (Tone.ACCENT, Tone.DANGER) else c.accent, 2))
             painter.drawRoundedRect(rect.adjusted(0.5, 0.5, -0.5, -0.5), radius, radius)
         elif self.tone is Tone.OUTLINED:
             painter.setPen(c.thumb)
@@ -162,25 +158,3 @@ def new_menu(parent: QWidget) -> QMenu:
     menu = QMenu(parent)
     menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     return menu
-
-
-class Notice(QFrame):
-    """A message above the composer that stays until it is closed, and never takes the focus."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.setObjectName("notice")
-        self.text = label()
-        self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        close = Button(icon="close", name=tr("Dismiss"))
-        close.clicked.connect(self.hide)
-        line_up(QHBoxLayout(self), self.text, close, margins=(14, 6, 6, 6), gap=8)
-        self.hide()
-
-    def say(self, text: str) -> None:
-        self.text.setText(text)
-        self.show()
-
-    def take_back(self, text: str) -> None:
-        if self.text.text() == text:
-            self.hide()

@@ -14,9 +14,17 @@ class Header(QFrame):
         self.sidebar = Button(icon="sidebar", name=tr("Show or hide the sidebar"))
         self.title = label(style="title", wrap=False)
         self.title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.temporary = label(tr("Temporary: not saved"), "badge", wrap=False)
         self.search = Button(icon="search", name=tr("Find in this chat"))
         self.more = Button(icon="more", name=tr("Menu"))
         row = line_up(
-            QHBoxLayout(self), self.sidebar, self.title, self.search, self.more, margins=(9, 0, 9, 0), gap=6
+            QHBoxLayout(self),
+            self.sidebar,
+            self.title,
+            self.temporary,
+            self.search,
+            self.more,
+            margins=(9, 0, 9, 0),
+            gap=6,
         )
         row.setStretchFactor(self.title, 1)

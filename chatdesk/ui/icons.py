@@ -42,6 +42,13 @@ def fill_rounded(painter: QPainter, rect: QRectF, radius: float, fill: QColor) -
     painter.drawRoundedRect(rect, radius, radius)
 
 
+def paint_line(painter: QPainter, rect: QRectF, text: str, ink: QColor) -> None:
+    """One line of plain text, shortened to fit."""
+    painter.setPen(ink)
+    text = painter.fontMetrics().elidedText(text[:300], Qt.TextElideMode.ElideRight, int(rect.width()))
+    painter.drawText(rect, Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine, text)
+
+
 def paint_badge(painter: QPainter, name: str, rect: QRectF, fill: QColor, ink: QColor) -> None:
     """An icon on a disc."""
     fill_rounded(painter, rect, rect.width() / 2, fill)

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication
 
 from chatdesk.model import UserError
 
-Report = Callable[[str], None]
+Report = Callable[[UserError], None]
 
 
 def make_loop(app: QApplication, *, already_running: bool = False) -> asyncio.AbstractEventLoop:
@@ -26,18 +26,25 @@ class Tasks:
     """Holds tasks while they run, and reports what goes wrong in them."""
 
     def __init__(self, report: Report) -> None:
-        self._report = report
+        self.report = report
         self._running: set[asyncio.Future[Any]] = set()
 
     def start(self, work: Awaitable[Any], report: Report | None = None) -> asyncio.Future[Any]:
         task = asyncio.ensure_future(work)
         self._running.add(task)
-        task.add_done_callback(partial(self._finished, report or self._report))
+        task.add_done_callback(partial(self._finished, report or self.report))
         return task
+
+    def call(self, work: Callable[[], Awaitable[Any]]) -> None:
+        self.start(work())
+
+    def then(self, work: Awaitable[Any], follow_up: Callable[[], object]) -> None:
+        """Start some work, and follow it up if it succeeds."""
+        self.start(work).add_done_callback(lambda done: done.cancelled() or done.exception() or follow_up())
 
     def watch(self, task: asyncio.Future[Any]) -> None:
         """Report on a task that its owner holds and ends."""
-        task.add_done_callback(partial(self._finished, self._report))
+        task.add_done_callback(partial(self._finished, self.report))
 
     async def aclose(self) -> None:
         for task in self._running:
@@ -50,4 +57,4 @@ class Tasks:
             if not task.cancelled():
                 task.result()
         except UserError as error:
-            report(str(error))
+            report(error)

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-from functools import cached_property, partial
+from collections.abc import Callable
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QPoint
+from PySide6.QtWidgets import QMenu
 
 from chatdesk.chat.directory import Directory
 from chatdesk.model import Target
 from chatdesk.providers.catalogue import BUILTIN
-from chatdesk.ui.controls import Notice, new_menu
+from chatdesk.ui.controls import new_menu
 from chatdesk.ui.loop import Tasks
+from chatdesk.ui.notice import Notice
 from chatdesk.ui.pane import Pane
 from chatdesk.ui.words import menu_text, model_name, tr
 
@@ -27,7 +30,6 @@ class ModelChoice:
         self._directory, self._tasks, self._pane, self._notice = directory, tasks, pane, notice
         pane.composer.set_model("")
         pane.composer.model.clicked.connect(self.show_menu)
-        pane.does.set_up.connect(self.show_setup)
 
     @cached_property
     def page(self) -> SetupPage:
@@ -64,7 +66,7 @@ class ModelChoice:
     def leave_setup(self) -> bool:
         """Whether the page was open. With no model and nothing to read, it stays."""
         pane = self._pane
-        if pane.pages.currentWidget() is pane.view or not (self.target or self._directory.recent):
+        if pane.pages.currentWidget() is pane.view or not (self.target or pane.view.branch.count):
             return False
         pane.pages.setCurrentWidget(pane.view)
         pane.composer.setFocus()
@@ -76,16 +78,20 @@ class ModelChoice:
             return
         button = self._pane.composer.model
         menu = new_menu(button)
+        self.list_in(menu, self.choose)
+        menu.popup(button.mapToGlobal(QPoint(0, -menu.sizeHint().height() - 4)))
+        menu.setActiveAction(menu.actions()[0])
+
+    def list_in(self, menu: QMenu, choose: Callable[[Target], object]) -> None:
         for target in self._directory.recent[:_IN_MENU]:
             where = tr("built-in") if target.provider == BUILTIN else self._directory.title_of(target)
             title = f"{menu_text(model_name(target.model)[:60])}\t{menu_text(where)}"
-            action = menu.addAction(title, partial(self.choose, target))
+            action = menu.addAction(title)
+            action.triggered.connect(lambda _=False, target=target: choose(target))
             action.setCheckable(True)
             action.setChecked(target == self.target)
         menu.addSeparator()
         menu.addAction(tr("More models…"), self.show_setup)
-        menu.popup(button.mapToGlobal(QPoint(0, -menu.sizeHint().height() - 4)))
-        menu.setActiveAction(menu.actions()[0])
 
     @property
     def _plea(self) -> str:

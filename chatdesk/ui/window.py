@@ -1,55 +1,104 @@
 """The window: puts its parts together, and takes them down in order."""
 
-from PySide6.QtCore import QPoint, QSize, Qt, Signal
-from PySide6.QtGui import QPaintEvent
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cached_property, partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence, QPaintEvent
 from PySide6.QtWidgets import QApplication, QHBoxLayout, QWidget
 
 from chatdesk.chat.directory import Directory
-from chatdesk.model import Target
-from chatdesk.store.database import Database
-from chatdesk.ui import commands
+from chatdesk.model import Target, UserError
+from chatdesk.store.database import DamagedError, Database, WriteError
 from chatdesk.ui.appearance import Appearance
-from chatdesk.ui.controls import Notice, line_up, new_menu
+from chatdesk.ui.commands import Commands
+from chatdesk.ui.controls import line_up
+from chatdesk.ui.dialogs import confirm
+from chatdesk.ui.history.titler import Titler
+from chatdesk.ui.history.upkeep import Upkeep
 from chatdesk.ui.loop import Tasks
 from chatdesk.ui.model_choice import ModelChoice
+from chatdesk.ui.notice import Notice
 from chatdesk.ui.pane import Pane
+from chatdesk.ui.sidebar.organiser import Organiser
 from chatdesk.ui.theme import Theme
+from chatdesk.ui.versions import Versions
+from chatdesk.ui.words import tr
 from chatdesk.ui.workspace import Workspace
+
+if TYPE_CHECKING:
+    from chatdesk.ui.history.moving import Moving
+    from chatdesk.ui.palette import Palette
 
 _SIZE = QSize(1180, 860)
 
 
 class Window(QWidget):
+    """What is not needed for the first message is imported when it is first used."""
+
     painted = Signal()
 
     def __init__(self, db: Database, directory: Directory, theme: Theme, target: Target | None) -> None:
         super().__init__()
-        self.notice = Notice()
-        self.tasks = Tasks(self.notice.say)
-        self.pane: Pane = Pane(db, self.tasks, self.notice)
-        self.models: ModelChoice = ModelChoice(directory, self.tasks, self.pane, self.notice)
-        self.workspace: Workspace = Workspace(
-            db, directory.connect, self.tasks, self.pane, self.models, self.notice
-        )
+        self.damage: DamagedError | None = None  # set if the window closes so that it can be mended
+        self._db = db
+        self.tasks = tasks = Tasks(self._report)
+        self.pane: Pane = Pane(db, tasks)
+        self.undo: Notice = self.pane.new_notice()
+        self.notice, self.job, alarm = (self.pane.new_notice() for _ in range(3))
+        self.models: ModelChoice = ModelChoice(directory, tasks, self.pane, self.notice)
+        self.workspace: Workspace = Workspace(db, directory.connect, tasks, self.pane, self.models)
         sidebar = self.workspace.sidebar
         line_up(QHBoxLayout(self), sidebar, self.pane)
-        self.appearance: Appearance = Appearance(db, self.tasks, theme, self.pane, sidebar)
-        self._actions = commands.install(self)
-        sidebar.new_chat.hint = self.actions()[0].shortcut().toString()
-        sidebar.models.clicked.connect(self.models.show_setup)
-        self.pane.header.sidebar.clicked.connect(self.appearance.toggle_sidebar)
-        self.pane.header.more.clicked.connect(self._show_menu)
+        self.versions: Versions = Versions(self.workspace, self.pane, self.models, tasks)
+        self.organiser: Organiser = Organiser(sidebar, self.workspace.shelves, tasks)
+        self.titler: Titler = Titler(db, directory.connect, tasks, self.workspace)
+        self.upkeep = Upkeep(db, tasks, self.workspace, self.pane.desk, alarm)
+        self.appearance: Appearance = Appearance(db, tasks, theme, self.pane, sidebar)
+        self._commands = Commands(self)
+        self._connect()
         self.setWindowTitle("chatdesk")
+        self.setAcceptDrops(True)
         self.resize(_SIZE.boundedTo(QApplication.primaryScreen().availableSize()))
         if target:
             self.models.choose(target)
-        else:
+        elif not self.pane.view.branch.count:
             self.models.show_setup()
         self.pane.composer.setFocus()
 
+    @cached_property
+    def search(self) -> Palette:
+        from chatdesk.ui.palette import Palette
+
+        return Palette(self, self._db, self.tasks, self.workspace.open_at)
+
+    @cached_property
+    def moving(self) -> Moving:
+        from chatdesk.ui.history.moving import Moving
+
+        return Moving(self, self.workspace, self.tasks, self.job)
+
+    def show_trash(self) -> None:
+        from chatdesk.ui.history.trash import TrashDialog
+
+        self.undo.hide()
+        TrashDialog(self, self._db, self.tasks, self.notice, self.workspace.refresh).open()
+
+    def show_backups(self) -> None:
+        from chatdesk.ui.history.backups import BackupsDialog
+
+        self.undo.hide()
+        BackupsDialog(self, self.workspace, self.tasks, self.notice).open()
+
     def escape(self) -> None:
-        finder = self.pane.finder
-        if finder.query.hasFocus() or not (self.models.leave_setup() or self.workspace.stop()):
+        finder, desk = self.pane.finder, self.pane.desk
+        if finder.query.hasFocus() or not (
+            self.models.leave_setup() or desk.end_edit() or self.workspace.stop()
+        ):
             finder.dismiss()
 
     def bring_forward(self) -> None:
@@ -64,16 +113,59 @@ class Window(QWidget):
         finally:
             self.pane.view.release()
             await self.tasks.aclose()
+            self.upkeep.end()
+            self.workspace.shelves.close()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         self.painted.emit()
 
-    def _show_menu(self) -> None:
-        button = self.pane.header.more
-        menu = new_menu(button)
-        for group in commands.GROUPS:
-            menu.addSeparator()
-            for command in (command for command in group if command.in_menu):
-                self._actions[command].setChecked(bool(command.is_on and command.is_on(self)))
-                menu.addAction(self._actions[command])
-        menu.popup(button.mapToGlobal(QPoint(button.width() - menu.sizeHint().width(), button.height() + 4)))
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if self.upkeep.is_failing and not self.damage:
+            event.ignore()
+            text = tr("Some text could not be saved yet, and will be lost.")
+            confirm(self, tr("Quit without saving?"), text, tr("Quit"), QApplication.exit)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.setDropAction(Qt.DropAction.CopyAction)
+            event.accept()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.moving.import_paths(
+            [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
+        )
+        event.setDropAction(Qt.DropAction.CopyAction)
+        event.accept()
+
+    def _connect(self) -> None:
+        sidebar, header = self.workspace.sidebar, self.pane.header
+        for button, title in ((sidebar.new_chat, "New chat"), (sidebar.search, "Search all chats")):
+            action = self._commands.action(title)
+            button.hint = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+            button.clicked.connect(action.trigger)
+        sidebar.trash.clicked.connect(self.show_trash)
+        sidebar.models.clicked.connect(self.models.show_setup)
+        header.sidebar.clicked.connect(self.appearance.toggle_sidebar)
+        header.more.clicked.connect(lambda: self._commands.show_menu(header.more))
+        self.organiser.changed.connect(self.workspace.refresh)
+        self.organiser.export_asked.connect(lambda chat_ids: self.moving.choose_export(chat_ids))
+        self.organiser.undoable.connect(self._offer_undo)
+        self.versions.undoable.connect(self._offer_undo)
+        self.workspace.reply_began.connect(self.undo.hide)
+
+    def _offer_undo(self, text: str, undo: Callable[[], None]) -> None:
+        self.undo.say(
+            text, tr("Undo"), undo, keys=self._commands.action("Undo the deletion").shortcut().toString()
+        )
+
+    def _report(self, error: UserError) -> None:
+        def mend(damage: DamagedError) -> None:
+            self.damage = damage
+            self.close()
+
+        if isinstance(error, DamagedError):
+            self.notice.say(str(error), tr("Recover…"), partial(mend, error))
+        elif isinstance(error, WriteError):
+            self.upkeep.write_failed(error)
+        else:
+            self.notice.say(str(error))

@@ -1,6 +1,7 @@
 """Visible strings: ours are translated, and everyone else's stay plain text."""
 
 import html
+from datetime import datetime
 
 from PySide6.QtCore import QCoreApplication
 
@@ -19,9 +20,15 @@ def menu_text(text: str) -> str:
 
 
 def size_text(size: float) -> str:
+    if size < 1e6:
+        return tr("{:.0f} kB").format(size / 1e3)
     return tr("{:.1f} GB").format(size / 1e9) if size >= 1e9 else tr("{:.0f} MB").format(size / 1e6)
 
 
 def model_name(model: str) -> str:
     """Without its owner, or the folders that lead to its file."""
     return model.replace("\\", "/").rstrip("/").rpartition("/")[2] or model
+
+
+def date_text(timestamp: float) -> str:
+    return datetime.fromtimestamp(timestamp).strftime("%Y-%m-%d %H:%M")

@@ -1,82 +1,128 @@
-"""Joins the chats to the screen: sends what is typed, and shows what the turns report."""
+"""Joins the chats to the screen: opens them, sends what is typed, and shows what the turns report."""
 
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import partial
+
+from PySide6.QtCore import QObject, Signal
+
+from chatdesk.chat import shelves
 from chatdesk.chat.conversations import Conversations
 from chatdesk.chat.reply import Reply
 from chatdesk.chat.turn import Connect
-from chatdesk.model import Role, UserError
-from chatdesk.store import chats, settings
+from chatdesk.model import UserError
+from chatdesk.store import branches, chats, settings
 from chatdesk.store.database import Database
-from chatdesk.ui.controls import Notice
 from chatdesk.ui.loop import Tasks
 from chatdesk.ui.model_choice import ModelChoice
 from chatdesk.ui.pane import Pane
-from chatdesk.ui.sidebar import Sidebar
+from chatdesk.ui.sidebar.panel import Sidebar
 from chatdesk.ui.transcript.branch import Branch
 
 
-class Workspace:
-    def __init__(
-        self, db: Database, connect: Connect, tasks: Tasks, pane: Pane, models: ModelChoice, notice: Notice
-    ) -> None:
-        self._db, self._tasks, self._pane, self._models, self._notice = db, tasks, pane, models, notice
-        self._turns = Conversations(db, connect, self)
-        self.sidebar = Sidebar(db, self._turns.is_busy)
+class Workspace(QObject):
+    reply_began = Signal(str)
+    reply_ended = Signal(str)
+
+    def __init__(self, db: Database, connect: Connect, tasks: Tasks, pane: Pane, models: ModelChoice) -> None:
+        super().__init__(pane)
+        self._db, self._tasks, self._pane, self._models = db, tasks, pane, models
+        self.shelves = shelves.Shelves(db, connect, self)
+        self.sidebar = Sidebar(self.shelves)
         self.sidebar.chosen.connect(self.open_chat)
-        self.sidebar.new_chat.clicked.connect(self.new_chat)
         pane.composer.editor.submitted.connect(self.send)
         pane.composer.stop.clicked.connect(self.stop)
-        pane.does.regenerate.connect(self.regenerate)
-        pane.does.choose_version.connect(self._choose_version)
+        self.start_over()
+
+    @property
+    def shelf(self) -> Conversations:
+        """Of the open chat."""
+        return self.shelves.of(self._pane.chat_id)
+
+    def start_over(self) -> None:
+        """Open the chat that was last in use."""
+        last = self._db.read(chats.get, self._db.read(settings.get, "open chat"))
         self.sidebar.reload()
-        self._show(db.read(settings.get, "open chat") or db.read(chats.blank))
+        self._show(last.id if last else self._db.read(chats.blank))
+
+    def refresh(self) -> None:
+        """The store has changed in any way."""
+        self.sidebar.reload()
+        if self._pane.view.branch.count and not self.shelf.db.read(chats.get, self._pane.chat_id):
+            self.open_chat(self._db.read(chats.blank))
+        else:
+            self._pane.reload()
 
     def open_chat(self, chat_id: str) -> None:
-        self._models.leave_setup()
         if chat_id != self._pane.chat_id:
-            self._pane.save()
+            self._pane.desk.save()
             self._show(chat_id)
+        self._models.leave_setup()
         if not self.sidebar.list.hasFocus():
             self._pane.composer.setFocus()
 
-    def new_chat(self) -> None:
-        if self._pane.view.branch.count or self._turns.is_busy(self._pane.chat_id):
-            self.open_chat(self._db.read(chats.blank))
-        self._models.leave_setup()
+    def open_at(self, chat_id: str, message_id: int | None, text: str) -> None:
+        """Show some text in a message, whichever version that is."""
+
+        async def reveal(message_id: int) -> None:
+            if (depth := self._db.read(branches.depth_of, message_id)) is None:
+                follow = partial(branches.follow, chat_id=chat_id, message_id=message_id)
+                depth = await self.shelves.kept.change(chat_id, follow)
+            if chat_id == self._pane.chat_id:
+                self._pane.reload()
+                self._pane.finder.point_out(text, depth)
+
+        self.open_chat(chat_id)
+        self._pane.composer.setFocus()
+        if message_id:
+            self._tasks.start(reveal(message_id))
+
+    def new_chat(self, *, temporary: bool = False) -> None:
+        chat_id = self._pane.chat_id
+        is_used = self.shelf.is_busy(chat_id) or self.shelf.db.read(chats.get, chat_id)
+        if is_used or temporary != shelves.is_temporary(chat_id):
+            chat_id = shelves.new_id(temporary=True) if temporary else self._db.read(chats.blank)
+        self.open_chat(chat_id)
         self._pane.composer.setFocus()
 
     def send(self) -> None:
-        editor = self._pane.composer.editor
-        if (text := editor.text()).strip() and (target := self._models.require()):
-            self._tasks.watch(self._turns.send(self._pane.chat_id, text, target))
-            editor.set_text("")
-            self._show_busy()
-
-    def regenerate(self, depth: int) -> None:
-        if target := self._models.require():
-            self._tasks.watch(self._turns.regenerate(self._pane.chat_id, depth, target))
-            self._show_busy()
-
-    def regenerate_last(self) -> None:
-        branch = self._pane.view.branch
-        if branch.count:
-            is_reply = branch.bubble(branch.count - 1).message.role is Role.ASSISTANT
-            self.regenerate(branch.count - is_reply)
+        desk = self._pane.desk
+        if (text := self._pane.composer.editor.text()).strip() and (target := self._models.require()):
+            self._tasks.watch(self.shelf.send(self._pane.chat_id, text, target, desk.editing))
+            desk.clear()
+            self.show_busy()
 
     def stop(self) -> bool:
         """Whether there was a reply to stop."""
-        self._turns.stop(self._pane.chat_id)
-        return self._turns.is_busy(self._pane.chat_id)
+        self.shelf.stop(self._pane.chat_id)
+        return self.shelf.is_busy(self._pane.chat_id)
+
+    def show_busy(self) -> None:
+        self._pane.composer.set_busy(self.shelf.is_busy(self._pane.chat_id))
+
+    @asynccontextmanager
+    async def paused(self) -> AsyncIterator[None]:
+        """Everything is stored, nothing can be written, and afterwards the store is read afresh."""
+        self._pane.window().setEnabled(False)
+        try:
+            await self.aclose()
+            yield
+            self.start_over()
+        finally:
+            self._pane.window().setEnabled(True)
+            self._pane.composer.setFocus()
 
     async def aclose(self) -> None:
         try:
-            await self._turns.aclose()
+            await self.shelves.stop_all()
         finally:
-            self._pane.save()
+            self._pane.desk.save()
 
     def began(self, chat_id: str, reply: Reply) -> None:
+        self.reply_began.emit(chat_id)
         if chat_id == self._pane.chat_id:
             self._pane.reload(to_end=True)
-            self._pane.save()  # only now may the stored draft go
+            self._pane.desk.save()  # only now may the stored draft go
         self.sidebar.reload()
 
     def grew(self, chat_id: str) -> None:
@@ -86,27 +132,29 @@ class Workspace:
     def ended(self, chat_id: str) -> None:
         if chat_id == self._pane.chat_id:
             self._pane.reload()
-        self._show_busy()
+            self.sidebar.reload()
+            self.show_busy()
+        else:
+            self._set_unread(chat_id, True)
+        self.reply_ended.emit(chat_id)
 
     def not_saved(self, chat_id: str, error: UserError, unsent: str) -> None:
-        self._notice.say(str(error))
+        self._tasks.report(error)
         if unsent:
+            self.open_chat(chat_id)
             editor = self._pane.composer.editor
             editor.set_text("\n\n".join(filter(None, (unsent, editor.text()))))
 
     def _show(self, chat_id: str) -> None:
-        self._pane.open(Branch(self._db, chat_id, self._turns.unsaved_reply))
-        self._tasks.start(self._db.write(settings.put, "open chat", chat_id))
-        self._show_busy()
+        shelf = self.shelves.of(chat_id)
+        self._pane.open(Branch(shelf.db, chat_id, shelf.unsaved_reply))
+        self.sidebar.mark(chat_id)
+        self.show_busy()
+        if shelf is self.shelves.kept:
+            self._tasks.start(self._db.write(settings.put, "open chat", chat_id))
+        if (chat := shelf.db.read(chats.get, chat_id)) and chat.unread:
+            self._set_unread(chat_id, False)
 
-    def _show_busy(self) -> None:
-        self._pane.composer.set_busy(self._turns.is_busy(self._pane.chat_id))
-        self.sidebar.mark(self._pane.chat_id)
-
-    def _choose_version(self, depth: int, version: int) -> None:
-        async def choose(chat_id: str) -> None:
-            await self._turns.choose_version(chat_id, depth, version)
-            if chat_id == self._pane.chat_id:
-                self._pane.reload(changed_at=depth)
-
-        self._tasks.start(choose(self._pane.chat_id))
+    def _set_unread(self, chat_id: str, is_unread: bool) -> None:
+        write = self.shelves.of(chat_id).db.write(chats.set_unread, [chat_id], is_unread)
+        self._tasks.then(write, self.sidebar.reload)

@@ -2,12 +2,10 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from PySide6.QtCore import QPoint
 
-from chatdesk.store import chats, messages
+from chatdesk.store import messages
 from chatdesk.ui.transcript.trim import statistics
 from tests.server import event
-from tests.stories.user import LEFT
 
 
 def test_a_reply_streams_into_a_bubble_across_from_mine(user, server):
@@ -242,11 +240,10 @@ def test_a_click_in_the_sidebar_opens_a_chat(user, server):
     user.chats(server, "<i>Old</i> one", "ok")
     user.presses("Ctrl+N")
     user.chats(server, "New one", "ok")
-    listing = user.window.workspace.sidebar.list
-    user.qtbot.mouseClick(listing.viewport(), LEFT, pos=QPoint(50, 34 * 2 + 10))
+    user.clicks_in_sidebar("<i>Old</i> one")
     assert user.pane.header.title.text() == "<i>Old</i> one"
     assert user.pane.composer.editor.hasFocus()
-    assert [chat.title for chat in user.db.read(chats.recent, 9)] == ["New one", "<i>Old</i> one"]
+    assert user.sidebar() == ["Today", "New one", "<i>Old</i> one"]
 
 
 def test_usage_is_stored_with_the_reply(user, server):

@@ -174,7 +174,7 @@ def test_zoom_and_theme_are_remembered(user, server):
     usual = user.view.look.text.size
     user.presses("Ctrl++", "Ctrl+=")
     user.clicks(user.pane.header.more)
-    user.picks("Dark theme")
+    user.picks("View", "Dark theme")
     user.restarts_the_app()
     assert user.view.look.text.size == usual * 1.25
     assert user.pixels().pixelColor(600, 400) == theme.DARK.page

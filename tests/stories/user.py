@@ -6,13 +6,14 @@ import os
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QContextMenuEvent, QInputMethodEvent, QKeySequence, QWheelEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QLabel
+from PySide6.QtWidgets import QApplication, QDialog, QLabel, QLineEdit
 
 from chatdesk.chat.directory import Directory
 from chatdesk.model import Target
 from chatdesk.providers.transport import Transport
 from chatdesk.store import messages, settings
 from chatdesk.store.database import Database
+from chatdesk.ui.history import titler
 from chatdesk.ui.theme import Theme
 from chatdesk.ui.window import Window
 
@@ -23,10 +24,12 @@ class User:
     def __init__(self, qtbot, folder, catalogue):
         self.qtbot, self.folder, self.catalogue = qtbot, folder, catalogue
         self.models_folder = folder / "models"
-        self.window = None
+        self.window, self.likes_titles = None, False
 
     def opens_the_app(self, server=None):
         self.db = Database(self.folder)
+        if not self.likes_titles:  # their requests would take the server's scripted answers
+            self.awaits(self.db.write(settings.put, titler.SETTING, False))
         self.directory = Directory(self.db, Transport(), self.catalogue, os.environ, self.models_folder)
         target = Target("fake", server.url, "tiny") if server else self.directory.choose()
         self.theme = Theme(QApplication.instance(), self.db.read(settings.get, "theme"))
@@ -35,6 +38,7 @@ class User:
         self.window.resize(1100, 700)
         with self.qtbot.waitActive(self.window):
             self.window.show()
+        self.window.tasks.start(self.window.upkeep.begin())
 
     def quits(self):
         if self.window:
@@ -59,10 +63,13 @@ class User:
     # The keyboard
 
     def _focus(self):
-        if not QApplication.activePopupWidget() and not self.window.isActiveWindow():
-            with self.qtbot.waitActive(self.window):  # offscreen, a closed menu hands the focus to nobody
-                self.window.activateWindow()
-        return QApplication.activePopupWidget() or self.window.focusWidget()
+        if popup := QApplication.activePopupWidget():
+            return popup
+        top = [self.window, *(each for each in self.window.findChildren(QDialog) if each.isVisible())][-1]
+        if not top.isActiveWindow():
+            with self.qtbot.waitActive(top):  # offscreen, nothing hands the focus on
+                top.activateWindow()
+        return top.focusWidget() or top
 
     def presses(self, *chords):
         for chord in chords:
@@ -144,9 +151,31 @@ class User:
         actions = QApplication.activePopupWidget().actions()
         return {action.text().partition("\t")[0]: action for action in actions if action.text()}
 
-    def picks(self, title):
-        menu = QApplication.activePopupWidget()
-        QTest.mouseClick(menu, LEFT, NO_KEYS, menu.actionGeometry(self.menu()[title]).center())
+    def picks(self, *titles):
+        for title in titles:
+            menu, action = QApplication.activePopupWidget(), self.menu()[title]
+            QTest.mouseClick(menu, LEFT, NO_KEYS, menu.actionGeometry(action).center())
+            self.waits_until(lambda menu=menu: QApplication.activePopupWidget() is not menu)
+
+    def dialog(self):
+        return [each for each in self.window.findChildren(QDialog) if each.isVisible()][-1]
+
+    def answers(self, button):
+        self.clicks(self.dialog().buttons[button])
+
+    def chooses_path(self, path):
+        dialog = self.dialog()
+        dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
+        dialog.accept()
+
+    def point_in_sidebar(self, title):
+        listing = self.window.workspace.sidebar.list
+        return listing.visualRect(listing.model().index(self.sidebar().index(title))).center()
+
+    def clicks_in_sidebar(self, title, keys=NO_KEYS):
+        QTest.mouseClick(
+            self.window.workspace.sidebar.list.viewport(), LEFT, keys, self.point_in_sidebar(title)
+        )
 
     def point_at(self, text, *, after=False):
         """Where some text in sight begins, or where it ends."""
@@ -182,12 +211,21 @@ class User:
 
         self.qtbot.waitUntil(holds)
 
+    def sidebar(self):
+        return [entry.title for entry in self.window.workspace.sidebar.list.entries]
+
+    def waits_for_sidebar(self, *titles):
+        def lists():
+            assert self.sidebar() == list(titles)
+
+        self.qtbot.waitUntil(lists)
+
     def draft(self):
         return self.pane.composer.editor.text()
 
     def transcript(self):
         """The open chat as it is stored."""
-        return [message.text for message in self.db.read(messages.page, self.pane.chat_id)]
+        return [message.text for message in self.view.branch.db.read(messages.page, self.pane.chat_id)]
 
     def pixels(self):
         """What is on the screen, as opposed to what a fresh painting would give."""

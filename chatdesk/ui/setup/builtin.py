@@ -4,13 +4,13 @@ import asyncio
 import os
 from pathlib import Path
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFileDialog, QHBoxLayout, QLineEdit, QProgressBar, QVBoxLayout
+from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QProgressBar, QVBoxLayout
 
 from chatdesk.model import Target
 from chatdesk.providers.builtin.models import Library, Offer, check_path, engine_available, offers
 from chatdesk.providers.catalogue import BUILTIN
 from chatdesk.ui.controls import Button, Tone, label, line_up
+from chatdesk.ui.dialogs import ask_path
 from chatdesk.ui.loop import Tasks
 from chatdesk.ui.setup.card import Card
 from chatdesk.ui.words import size_text, tr
@@ -39,8 +39,8 @@ class BuiltinCard(Card):
         self.mirror.setPlaceholderText(tr("Mirror, if Hugging Face is blocked"))
         self.mirror.setAccessibleName(tr("Mirror of Hugging Face"))
         folder, file = (Button(text, tone=Tone.OUTLINED) for text in (tr("My folder…"), tr("My GGUF file…")))
-        folder.clicked.connect(lambda: self._browse(QFileDialog.FileMode.Directory))
-        file.clicked.connect(lambda: self._browse(QFileDialog.FileMode.ExistingFile))
+        folder.clicked.connect(lambda: self._browse(folder=True))
+        file.clicked.connect(lambda: self._browse(folder=False))
         self.body.addLayout(line_up(QHBoxLayout(), self.mirror, folder, file, margins=(0, 4, 0, 0), gap=8))
         self.body.addWidget(self.progress)
         self._show_state()
@@ -85,13 +85,11 @@ class BuiltinCard(Card):
                     tr("Resume") if resume else tr("Download {}").format(size_text(offer.size))
                 )
 
-    def _browse(self, mode: QFileDialog.FileMode) -> None:
-        dialog = QFileDialog(self, tr("Choose a model"), fileMode=mode)
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        if mode is QFileDialog.FileMode.ExistingFile:
-            dialog.setNameFilters([tr("GGUF models (*.gguf)"), tr("All files (*)")])
-        dialog.fileSelected.connect(lambda name: self.run(self._take(Path(name))))
-        dialog.open()
+    def _browse(self, *, folder: bool) -> None:
+        kinds = [] if folder else [tr("GGUF models (*.gguf)")]
+        ask_path(
+            self, tr("Choose a model"), lambda path: self.run(self._take(path)), folder=folder, kinds=kinds
+        )
 
     async def _take(self, path: Path) -> None:
         await asyncio.to_thread(check_path, path)

@@ -33,7 +33,7 @@ class Card(QFrame):
     def run(self, work: Awaitable[None]) -> None:
         """A card does one thing at a time, and shows its own problems."""
         self.cancel()
-        self._work = self._tasks.start(work, report=lambda text: self.say(text, problem=True))
+        self._work = self._tasks.start(work, report=lambda error: self.say(str(error), problem=True))
 
     def cancel(self) -> None:
         if self._work:

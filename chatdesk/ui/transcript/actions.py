@@ -4,14 +4,16 @@ import asyncio
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import QObject, QPoint, Qt, QTimer, Signal
+from PySide6.QtCore import QObject, QPoint, QTimer, Signal
 from PySide6.QtGui import QClipboard, QGuiApplication
-from PySide6.QtWidgets import QFileDialog, QMenu
+from PySide6.QtWidgets import QMenu
 
 from chatdesk.markup import Code, copy_table, excerpt
 from chatdesk.markup.highlight import file_suffix
-from chatdesk.model import Message, Role, UserError
+from chatdesk.model import Attachment, Message, Part, Role, UserError
+from chatdesk.store import parts
 from chatdesk.ui.controls import new_menu
+from chatdesk.ui.dialogs import ask_path
 from chatdesk.ui.loop import Tasks
 from chatdesk.ui.transcript import clipboard
 from chatdesk.ui.transcript.bubble import Bubble
@@ -26,9 +28,8 @@ _TICK_MS = 1500
 
 class Actions(QObject):
     quoted = Signal(str)
-    regenerate = Signal(int)  # the depth
-    choose_version = Signal(int, int)  # the depth and the version
-    set_up = Signal()
+    asked = Signal(object, object)  # an Action that changes the chat, and its Message
+    menu_opening = Signal(QMenu, object)  # for a Message
 
     def __init__(self, view: Transcript, tasks: Tasks) -> None:
         super().__init__(view)
@@ -50,20 +51,17 @@ class Actions(QObject):
             case Action.FOLD:
                 self._view.stack.hold(placed)
                 self.fold(bubble, placed.slot.place)
-            case Action.RETRY:
-                self.regenerate.emit(bubble.message.depth)
-            case Action.SET_UP:
-                self.set_up.emit()
-            case Action.PREVIOUS_VERSION | Action.NEXT_VERSION:
-                self.step_version(bubble.message, 1 if control.action is Action.NEXT_VERSION else -1)
+            case Action.SAVE_FILE:
+                self._save_file(bubble.sections[placed.slot.place].part)
+            case Action.MENU:
+                corner = control.rect.bottomLeft().toPoint() + QPoint(placed.x, placed.y)
+                self.show_menu(bubble, None, self._view.viewport().mapToGlobal(corner))
+            case action:
+                self.asked.emit(action, bubble.message)
 
     def fold(self, bubble: Bubble, place: int) -> None:
         bubble.set_open(place, not bubble.is_open(place))
         self._view.refresh()
-
-    def step_version(self, message: Message, by: int) -> None:
-        if 1 <= message.version + by <= message.versions:
-            self.choose_version.emit(message.depth, message.version + by)
 
     def copy_selection(self, mode: QClipboard.Mode = QClipboard.Mode.Clipboard) -> None:
         self._with_selection(lambda text, html: clipboard.put(text, html, mode))
@@ -96,10 +94,8 @@ class Actions(QObject):
         if failure := message.failure:
             menu.addAction(tr("Copy error"), lambda: clipboard.put(failure.message))
         menu.addAction(tr("Quote in reply"), lambda: self._quote(bubble))
-        if message.role is Role.ASSISTANT:
-            menu.addSeparator()
-            title = tr("Retry") if message.failure else tr("Regenerate")
-            menu.addAction(title, lambda: self.regenerate.emit(message.depth))
+        menu.addSeparator()
+        self.menu_opening.emit(menu, message)
         menu.popup(where)
         if not spot:
             menu.setActiveAction(next(action for action in menu.actions() if not action.isSeparator()))
@@ -131,16 +127,22 @@ class Actions(QObject):
         self._tasks.start(read())
 
     def _last_reply(self) -> Message | None:
-        branch = self._view.branch
-        found = (branch.bubble(depth).snapshot() for depth in reversed(range(branch.count)))
-        return next((message for message in found if message.role is Role.ASSISTANT and message.text), None)
+        return self._view.branch.last(lambda message: message.role is Role.ASSISTANT and bool(message.text))
 
     def _save(self, code: Code) -> None:
-        dialog = QFileDialog(self._view, tr("Save code"), acceptMode=QFileDialog.AcceptMode.AcceptSave)
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.selectFile(f"code{file_suffix(code.language)}")
-        dialog.fileSelected.connect(lambda name: self._tasks.start(_write(Path(name), _text_of(code) + "\n")))
-        dialog.open()
+        self._save_as(f"code{file_suffix(code.language)}", f"{_text_of(code)}\n".encode())
+
+    def _save_file(self, part: Part) -> None:
+        from chatdesk.exchange.exporter import safe_name
+
+        async def save(name: str, digest: str) -> None:
+            self._save_as(safe_name(name), await self._view.branch.db.read_long(parts.blob, digest))
+
+        if isinstance(part, Attachment) and part.hash:
+            self._tasks.start(save(part.name, part.hash))
+
+    def _save_as(self, name: str, data: bytes) -> None:
+        ask_path(self._view, tr("Save as"), lambda path: self._tasks.start(_write(path, data)), save_as=name)
 
     def _tick(self, control: Control | None) -> None:
         self._view.done = control
@@ -159,8 +161,8 @@ async def _copy_plain(message: Message) -> None:
     clipboard.put(text)
 
 
-async def _write(path: Path, text: str) -> None:
+async def _write(path: Path, data: bytes) -> None:
     try:
-        await asyncio.to_thread(path.write_bytes, text.encode())
+        await asyncio.to_thread(path.write_bytes, data)
     except OSError as error:
         raise UserError(tr("Could not save {}: {}").format(path, error.strerror)) from error

@@ -18,29 +18,34 @@ class Branch:
     def __init__(self, db: Database, chat_id: str, unsaved_reply: Callable[[str], Reply | None]) -> None:
         self.chat_id = chat_id
         self.unfolded: set[tuple[int, int]] = set()  # by message id and place
-        self._db, self._unsaved_reply = db, unsaved_reply
+        self.db, self._unsaved_reply = db, unsaved_reply
         self._pages = Recent[int, list[Message]](_PAGES_KEPT)
         self._bubbles = Recent[int, Bubble](_BUBBLES_KEPT)
         self.reload()
 
     def reload(self) -> None:
         self._pages.clear()
-        self.count = self._db.read(branches.count, self.chat_id)
+        self.count = self.db.read(branches.count, self.chat_id)
         self._reply = self._unsaved_reply(self.chat_id)
 
     def bubble(self, depth: int) -> Bubble:
         """Raises `IndexError` if the stored branch has become shorter since `reload`."""
         start = depth - depth % _PAGE
         if (page := self._pages.use(start)) is None:
-            page = self._pages[start] = self._db.read(messages.page, self.chat_id, start, start + _PAGE)
+            page = self._pages[start] = self.db.read(messages.page, self.chat_id, start, start + _PAGE)
         message = page[depth - start]
         reply = self._reply if self._reply and self._reply.stored.id == message.id else None
         bubble = self._bubbles.use(message.id)
-        if bubble is None or not _is_current(bubble, message, reply):
+        if bubble is None or not (bubble.origin is reply if reply else bubble.message == message):
             bubble = self._bubbles[message.id] = Bubble(message, reply, self.unfolded)
         if bubble.reply:
             bubble.take_news()
         return bubble
+
+    def last(self, is_wanted: Callable[[Message], bool]) -> Message | None:
+        return next(
+            filter(is_wanted, (self.bubble(depth).snapshot() for depth in reversed(range(self.count)))), None
+        )
 
     @property
     def is_live(self) -> bool:
@@ -52,20 +57,10 @@ class Branch:
         return last.message.top + last.lines
 
     def depth_at(self, line: float) -> int:
-        return min(self._db.read(branches.depth_at, self.chat_id, line), self.count - 1)
+        return min(self.db.read(branches.depth_at, self.chat_id, line), self.count - 1)
 
     async def read(self, start: int, stop: int) -> list[Message]:
         """Whole messages, laid out or not, with all that has arrived of a live one."""
         reply = self._reply
-        found = await self._db.read_long(messages.page, self.chat_id, start, stop)
+        found = await self.db.read_long(messages.page, self.chat_id, start, stop)
         return [reply.message() if reply and reply.stored.id == each.id else each for each in found]
-
-
-def _is_current(bubble: Bubble, message: Message, reply: Reply | None) -> bool:
-    if bubble.message.versions != message.versions:
-        return False
-    return (
-        not reply
-        or bubble.reply is reply
-        or bubble.message.outcome == (reply.finished and reply.finished.outcome)
-    )

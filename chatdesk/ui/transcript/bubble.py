@@ -35,7 +35,7 @@ class Section:
     def __init__(self, part: Part, role: Role) -> None:
         self.part = part  # of a live reply: its latest gain, which has the current details
         self.document = Document(typed=role is Role.USER)
-        self.folds = not isinstance(part, Text)
+        self.folds = not isinstance(part, Text) or role is Role.SYSTEM
         self.size = 0
         self._backlog = _ARGUMENTS_FENCE if isinstance(part, ToolCall) else ""
         self._fed = 0
@@ -63,7 +63,8 @@ class Section:
 
 class Bubble:
     def __init__(self, message: Message, reply: Reply | None, unfolded: set[tuple[int, int]]) -> None:
-        self.message, self.reply = message, reply
+        self.message, self.origin = message, reply
+        self.reply = reply  # until it is finished
         self.is_user = message.role is Role.USER
         self.sections = [] if reply else [Section(part, message.role) for part in message.parts]
         self.lines = float(estimate_lines("" if reply else message.text))

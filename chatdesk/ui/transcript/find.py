@@ -5,14 +5,14 @@ import time
 from bisect import bisect_left
 from collections.abc import Iterator
 
-from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtCore import QSignalBlocker, Qt, QTimer, Signal
 from PySide6.QtWidgets import QApplication, QFrame, QHBoxLayout, QLineEdit
 
 from chatdesk.markup import find, may_contain
 from chatdesk.model import Bookmark, Message, Position
 from chatdesk.ui.controls import Button, label, line_up
 from chatdesk.ui.loop import Tasks
-from chatdesk.ui.transcript.bubble import Section, source_of
+from chatdesk.ui.transcript.bubble import HEAD, Section, source_of
 from chatdesk.ui.transcript.marks import Hit
 from chatdesk.ui.transcript.view import Transcript
 from chatdesk.ui.words import tr
@@ -63,6 +63,15 @@ class FindBar(QFrame):
         self.query.selectAll()
         self.search(reveal=False)
 
+    def point_out(self, text: str, depth: int) -> None:
+        """Go to a message, and then to some text in it, without taking the focus."""
+        self._view.go_to(Bookmark(Position(depth, HEAD)))
+        self._view.marks.current_hit = (Position(depth), 0)
+        with QSignalBlocker(self.query):
+            self.query.setText(text)
+        self.show()
+        self.search(reveal=True, within=depth)
+
     def dismiss(self) -> None:
         self.closed.emit()
         self.hide()
@@ -72,12 +81,12 @@ class FindBar(QFrame):
         if self._search and not self._grown.isActive():
             self._grown.start()
 
-    def search(self, *, reveal: bool, start: int = 0) -> None:
-        """Look again, from the message at depth `start` on."""
+    def search(self, *, reveal: bool, start: int = 0, within: int | None = None) -> None:
+        """Look again, from the message at depth `start` on. Only a match `within` a depth is revealed."""
         if self._search:
             self._search.cancel()
         query = "" if self.isHidden() else self.query.text()
-        self._search = self._tasks.start(self._run(query, start, reveal)) if query else None
+        self._search = self._tasks.start(self._run(query, start, reveal, within)) if query else None
         if not query:
             self._show([], None)
 
@@ -96,7 +105,7 @@ class FindBar(QFrame):
         if self._search and self._search.done():
             self.search(reveal=False, start=max(0, self._view.branch.count - 1))
 
-    async def _run(self, query: str, start: int, reveal: bool) -> None:
+    async def _run(self, query: str, start: int, reveal: bool, within: int | None) -> None:
         view, rest_at = self._view, 0.0
         hits = view.marks.hits[: bisect_left(view.marks.hits, (Position(start),))]
         for first in range(start, view.branch.count, _PAGE):
@@ -112,7 +121,7 @@ class FindBar(QFrame):
         del hits[MOST_HITS:]
         here = view.marks.current_hit or (view.stack.at(0).position if view.stack.placed else Position(0), 0)
         self._show(hits, hits[min(bisect_left(hits, (here[0],)), len(hits) - 1)] if hits else None)
-        if reveal:
+        if reveal and view.marks.current_hit and within in (None, view.marks.current_hit[0].depth):
             self._reveal()
 
     def _show(self, hits: list[Hit], current: Hit | None) -> None:

@@ -6,7 +6,7 @@ from functools import lru_cache, partial
 from math import ceil
 
 from PySide6.QtCore import QPointF, QRectF, Qt, QTimer
-from PySide6.QtGui import QColor, QPainter, QPixmap
+from PySide6.QtGui import QColor, QPaintEngine, QPainter, QPixmap
 from PySide6.QtSvg import QSvgRenderer
 
 from chatdesk.markup.math import Formula, Typesetter
@@ -63,7 +63,8 @@ class Formulas:
 
 def paint_formula(painter: QPainter, formula: Formula, corner: QPointF, em: float, ink: QColor) -> None:
     scale = painter.device().devicePixelRatioF()
-    if formula.width * formula.height * (em * scale) ** 2 > 200_000:  # too large to keep as pixels
+    is_large = formula.width * formula.height * (em * scale) ** 2 > 200_000  # too large to keep as pixels
+    if is_large or painter.paintEngine().type() == QPaintEngine.Type.Pdf:
         _draw(painter, formula, corner, em, ink.name())
     else:
         painter.drawPixmap(corner, _pixmap(formula, em, ink.name(), scale))

@@ -10,6 +10,7 @@ from chatdesk.ui.transcript import clipboard
 from chatdesk.ui.transcript.actions import Actions
 from chatdesk.ui.transcript.bubble import FOOT, HEAD, Bubble
 from chatdesk.ui.transcript.pointer import spot_at
+from chatdesk.ui.transcript.row import Action
 from chatdesk.ui.transcript.view import Transcript
 
 _STEP = 60
@@ -31,6 +32,7 @@ class Keyboard(QObject):
             key.Key_End: lambda: view.go_to(None),
             key.Key_Left: lambda: self._sideways(-1),
             key.Key_Right: lambda: self._sideways(1),
+            key.Key_Delete: self._delete,
             key.Key_Return: self._fold,
             key.Key_Enter: self._fold,
         }
@@ -117,7 +119,13 @@ class Keyboard(QObject):
         if wide := [each for each in self._view.stack.placed if each.bubble is bubble and each.row.overflow]:
             self._view.nudge_sideways(wide[0], direction * 2 * _STEP)
         elif self._view.current is not None:
-            self._actions.step_version(bubble.message, direction)
+            self._actions.asked.emit(
+                Action.NEXT_VERSION if direction > 0 else Action.PREVIOUS_VERSION, bubble.message
+            )
+
+    def _delete(self) -> None:
+        if self._view.current is not None and (bubble := self._bubble()):
+            self._actions.asked.emit(Action.DELETE, bubble.message)
 
     def _fold(self) -> None:
         if (bubble := self._bubble()) is not None:

@@ -35,8 +35,8 @@ class Face:
 
 
 class Look:
-    def __init__(self, zoom: float) -> None:
-        self.zoom, self.colours = zoom, theme.colours()
+    def __init__(self, zoom: float, colours: theme.Colours | None = None) -> None:
+        self.zoom, self.colours = zoom, colours or theme.colours()
         self.text = Face(theme.TEXT_SIZE * zoom)
         self.small = Face(12.4 * zoom)
         self.heading = cache(lambda level: Face(_HEADING_SIZES[level - 1] * zoom, bold=True, leading=1.4))

@@ -10,7 +10,7 @@ from PySide6.QtGui import QColor, QPainter
 
 from chatdesk.markup.pieces import Piece, Table
 from chatdesk.model import Position
-from chatdesk.ui.icons import fill_rounded, paint_icon
+from chatdesk.ui.icons import fill_rounded, paint_icon, paint_line
 from chatdesk.ui.transcript.formulas import Source
 from chatdesk.ui.transcript.look import Look
 from chatdesk.ui.transcript.text import TextBox
@@ -24,7 +24,11 @@ class Action(Enum):
     COPY_CODE = auto()
     SAVE_CODE = auto()
     FOLD = auto()
+    SAVE_FILE = auto()
+    MENU = auto()
     RETRY = auto()
+    CONTINUE = auto()
+    DELETE = auto()
     SET_UP = auto()
     PREVIOUS_VERSION = auto()
     NEXT_VERSION = auto()
@@ -56,9 +60,7 @@ class Control:
             icon, colour = ("check", c.string) if done else (self.icon, ink)
             paint_icon(painter, icon, QPointF(x, rect.center().y()), colour, size)
         painter.setFont(look.small.font)
-        painter.setPen(ink)
-        words = rect.adjusted(inset + (size + 5) * bool(self.icon), 0, 0, 0)
-        painter.drawText(words, Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine, self.text)
+        paint_line(painter, rect.adjusted(inset + (size + 5) * bool(self.icon), 0, 0, 0), self.text, ink)
 
 
 def control_width(look: Look, icon: str, text: str, *, outlined: bool = False) -> int:

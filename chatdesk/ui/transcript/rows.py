@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable
 
 from chatdesk.markup.highlight import Highlighter
 from chatdesk.markup.pieces import Code, Kind, Piece, Table
+from chatdesk.model import Attachment
 from chatdesk.ui.transcript import trim
 from chatdesk.ui.transcript.blocks import BlockRow, Colours, Setting, indents
 from chatdesk.ui.transcript.bubble import FOLD, FOOT, HEAD, NOTE, Bubble, Slot
@@ -34,20 +35,22 @@ class RowMaker:
         look, message, live = self.look, bubble.message, bool(bubble.reply)
         key = (message.id, slot, width)
         if slot.place == HEAD:
-            return self._cached(key, lambda: Row(MESSAGE_GAP + PAD_Y + 4 * (not message.depth)))
-        if slot.place == FOOT and bubble.is_user:
-            return self._cached(key, lambda: Row(PAD_Y + 2))
-        if slot.place == FOOT:
             return self._cached(
-                (key, live, message.versions), lambda: trim.foot_row(message, width, look, live=live)
+                key, lambda: Row(MESSAGE_GAP + PAD_Y + 4 * (not message.depth)), message.depth
             )
+        if slot.place == FOOT:
+            return self._cached(key, lambda: trim.foot_row(message, width, look, live=live), (message, live))
         if slot.place == NOTE:
             return self._note(bubble, key, width)
         if slot.piece == FOLD:
-            is_open, last = bubble.is_open(slot.place), slot.place == len(bubble.sections) - 1
-            title = trim.fold_title(bubble.sections[slot.place].part, live=live and last)
+            part, is_open = bubble.sections[slot.place].part, bubble.is_open(slot.place)
+            if isinstance(part, Attachment):
+                return self._cached(key, lambda: trim.file_row(part, width, look))
+            title = trim.fold_title(part, live=live and slot.place == len(bubble.sections) - 1)
             return self._cached(
-                (key, title, is_open), lambda: trim.fold_row(title, width, look, is_open=is_open)
+                key,
+                lambda: trim.fold_row(title, width, look, is_open=is_open, top=4 * bool(slot.place)),
+                (title, is_open),
             )
         return self._block(bubble, slot, width)
 
@@ -57,7 +60,8 @@ class RowMaker:
             return width
         if (needed := self._widths.use((bubble.message.id, width))) is None:
             rows = [self.row(bubble, bubble.slot(number), width) for number in range(bubble.count)]
-            widths = (cell.box.natural_width + 1 for row in rows for cell in row.cells)
+            widths = [cell.box.natural_width + 1 for row in rows for cell in row.cells]
+            widths += [int(control.rect.right()) for row in rows[:-1] for control in row.controls]
             has_code = any(row.piece and row.piece.code for row in rows)
             needed = self._widths[bubble.message.id, width] = (
                 width if has_code else min(width, max(widths, default=0))
@@ -77,12 +81,14 @@ class RowMaker:
 
     def _note(self, bubble: Bubble, key: Hashable, width: int) -> Row:
         if not bubble.ready:
-            return self._cached((key, None), lambda: Row(_UNSCANNED))
+            return self._cached(key, lambda: Row(_UNSCANNED))
         if bubble.reply:
             text = trim.waiting_text(bubble.reply)
-            return self._cached((key, text), lambda: trim.waiting_row(text, width, self.look))
+            return self._cached(key, lambda: trim.waiting_row(text, width, self.look), text)
         alone = bubble.slot(1).place == NOTE
-        return self._cached(key, lambda: trim.ending_row(bubble.message, width, self.look, alone=alone))
+        return self._cached(
+            key, lambda: trim.ending_row(bubble.message, width, self.look, alone=alone), bubble.message
+        )
 
     def _block(self, bubble: Bubble, slot: Slot, width: int) -> Row:
         section = bubble.sections[slot.place]

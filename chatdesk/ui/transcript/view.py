@@ -108,6 +108,8 @@ class Transcript(QAbstractScrollArea):
     def show_changed(self, depth: int) -> None:
         """Another version stands at a depth. It begins where the last did, or else at the top."""
         self.marks.anchor = self.marks.head = None
+        if self.current is not None:
+            self.current = min(self.current, self.branch.count - 1) if self.branch.count else None
         heads = (p.y for p in self.stack.placed if (p.bubble.message.depth, p.slot.place) == (depth, HEAD))
         self.go_to(Bookmark(Position(depth, HEAD), max(0, next(heads, 0))))
 

@@ -1,0 +1,88 @@
+"""The window's dialogs. Each is opened, never run, as running one would re-enter the event loop."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QDialog, QFileDialog, QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
+
+from chatdesk.ui.controls import Button, Tone, label, line_up
+from chatdesk.ui.words import tr
+
+
+class Dialog(QDialog):
+    def __init__(
+        self, parent: QWidget | None, title: str, text: str = "", *body: QWidget, way_out: str = ""
+    ) -> None:
+        super().__init__(parent)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setWindowTitle(title)
+        self.setMinimumWidth(480)
+        self.text = label(text)
+        self.text.setHidden(not text)
+        self.buttons: dict[str, Button] = {}
+        self._main: Button | None = None
+        self._row = line_up(QHBoxLayout(), None, margins=(0, 6, 0, 0), gap=8)
+        parts = (label(title, "dialogTitle"), self.text, *body)
+        line_up(QVBoxLayout(self), *parts, self._row, margins=(22, 20, 22, 18), gap=12)
+        way_out_button = self.offer(way_out or tr("Cancel"), self.reject, closes=False)
+        (body[0] if body else way_out_button).setFocus()
+
+    def offer(
+        self, text: str, action: Callable[[], object], tone: Tone = Tone.OUTLINED, *, closes: bool = True
+    ) -> Button:
+        """Add a button. Enter presses the one with the accent."""
+        button = self.buttons[text] = Button(text, tone=tone)
+        if closes:
+            button.clicked.connect(self.accept)
+        button.clicked.connect(lambda: action())
+        self._row.addWidget(button)
+        self._main = button if tone is Tone.ACCENT else self._main
+        return button
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if self._main and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self._main.click()
+        else:
+            super().keyPressEvent(event)
+
+
+def confirm(parent: QWidget, title: str, text: str, verb: str, action: Callable[[], object]) -> None:
+    dialog = Dialog(parent, title, text)
+    dialog.offer(verb, action, Tone.DANGER)
+    dialog.open()
+
+
+def ask_name(parent: QWidget, title: str, name: str, take: Callable[[str], object]) -> None:
+    field = QLineEdit(name, maxLength=200)
+    field.setAccessibleName(title)
+    field.selectAll()
+    dialog = Dialog(parent, title, "", field)
+    save = dialog.offer(tr("Save"), lambda: take(" ".join(field.text().split())), Tone.ACCENT)
+    save.setEnabled(bool(name))
+    field.textChanged.connect(lambda text: save.setEnabled(bool(text.strip())))
+    dialog.open()
+
+
+def ask_path(
+    parent: QWidget,
+    title: str,
+    take: Callable[[Path], object],
+    *,
+    save_as: str = "",
+    folder: bool = False,
+    kinds: Sequence[str] = (),
+) -> None:
+    """A file that exists, a `folder`, or a file to save. The dialog asks before one is replaced."""
+    dialog = QFileDialog(parent, title)
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    if save_as:
+        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+        dialog.selectFile(save_as)
+    else:
+        dialog.setFileMode(QFileDialog.FileMode.Directory if folder else QFileDialog.FileMode.ExistingFile)
+    if kinds:
+        dialog.setNameFilters([*kinds, tr("All files (*)")])
+    dialog.fileSelected.connect(lambda name: take(Path(name)))
+    dialog.open()
