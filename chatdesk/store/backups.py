@@ -1,6 +1,7 @@
 """Automatic backups, and the ways back from one."""
 
 import asyncio
+import shutil
 import sqlite3
 import time
 from collections.abc import AsyncIterator, Sequence
@@ -22,16 +23,14 @@ _KEPT = {HOUR: 2, DAY: 3, WEEK: 3}  # the last backup of so many hours, days and
 
 async def make(db: Database) -> Backup:
     """Make a checked backup, and only then delete those that are no longer needed."""
-    async with locked(db) as folder:
-        return await asyncio.to_thread(_rotate, db, folder)
+    return await asyncio.to_thread(_make, db, _folder_of(db))
 
 
 async def make_if_due(db: Database) -> Backup | None:
     """At most once an hour, and never of a history with no messages."""
-    if not (db.folder and _is_due(db.folder) and db.read(_has_messages)):
+    if not db.folder or _made_within(db.folder, HOUR) or not db.read(_has_messages):
         return None
-    async with locked(db) as folder:
-        return await asyncio.to_thread(_rotate, db, folder) if _is_due(folder) else None
+    return await asyncio.to_thread(_make, db, db.folder, unless_within=HOUR)
 
 
 async def restore(db: Database, backup: Backup) -> Path:
@@ -79,11 +78,10 @@ def recover(folder: Path, backup: Backup | None) -> Path:
 @asynccontextmanager
 async def locked(db: Database) -> AsyncIterator[Path]:
     """Wait for other work on the backups to end. Gives the data folder."""
-    if not db.folder:
-        raise UserError("A temporary chat has no backups.")
+    folder = _folder_of(db)
     with explained(db.path, writing=True), ExitStack() as stack:
-        await asyncio.to_thread(stack.enter_context, copies.locked(db.folder))
-        yield db.folder
+        await asyncio.to_thread(stack.enter_context, copies.locked(folder))
+        yield folder
 
 
 def snapshot(db: Database, folder: Path) -> Backup:
@@ -101,19 +99,30 @@ def outdated(backups: Sequence[Backup]) -> set[Backup]:
     return set(backups) - kept
 
 
-def _rotate(db: Database, folder: Path) -> Backup:
-    made = snapshot(db, folder)
-    for backup in outdated(_automatic(folder)) - {made}:
-        backup.path.unlink()
-    return made
+def _make(db: Database, folder: Path, unless_within: float = 0) -> Backup:
+    with explained(db.path, writing=True), copies.locked(folder):
+        if made := _made_within(folder, unless_within):
+            return made
+        if shutil.disk_usage(folder).free < 1.25 * db.path.stat().st_size:  # or a message might find no room
+            raise WriteError(f"The disk that holds {folder} is too full for a backup. Free some space on it.")
+        made = snapshot(db, folder)
+        for backup in outdated(_automatic(folder)) - {made}:
+            backup.path.unlink()
+        return made
+
+
+def _folder_of(db: Database) -> Path:
+    if not db.folder:
+        raise UserError("A temporary chat has no backups.")
+    return db.folder
 
 
 def _automatic(folder: Path) -> list[Backup]:
     return [backup for backup in listed(folder) if backup.kind is Kind.AUTOMATIC]
 
 
-def _is_due(folder: Path) -> bool:
-    return not any(0 <= time.time() - backup.made < HOUR for backup in _automatic(folder))
+def _made_within(folder: Path, seconds: float) -> Backup | None:
+    return next((each for each in _automatic(folder) if 0 <= time.time() - each.made < seconds), None)
 
 
 def _has_messages(db: sqlite3.Connection) -> bool:

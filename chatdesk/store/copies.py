@@ -4,7 +4,7 @@ import os
 import re
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
 from enum import StrEnum
 from pathlib import Path
@@ -35,7 +35,8 @@ def listed(folder: Path) -> list[Backup]:
     for path in sorted((folder / FOLDER).glob("*.db"), reverse=True):
         if name := re.fullmatch(rf"(\d{{8}}T\d{{6}}\.\d{{6}}Z)-({'|'.join(Kind)})", path.stem):
             made = datetime.fromisoformat(name[1]).timestamp()
-            found.append(Backup(path, made, path.stat().st_size, Kind(name[2])))
+            with suppress(FileNotFoundError):  # just rotated out
+                found.append(Backup(path, made, path.stat().st_size, Kind(name[2])))
     return found
 
 
@@ -76,7 +77,9 @@ def replacing(path: Path, source: sqlite3.Connection) -> Iterator[sqlite3.Connec
             copy.execute("PRAGMA locking_mode = EXCLUSIVE")  # so that leaving WAL mode needs no other file
             copy.execute("PRAGMA journal_mode = OFF")
             source.backup(copy)
-            copy.execute("PRAGMA journal_mode = MEMORY")
+            copy.execute(
+                "PRAGMA journal_mode = OFF"
+            )  # again, as the copy has taken on the mode of its source
             yield copy
         partial.replace(path)
     finally:

@@ -18,7 +18,7 @@ _TEXTS = {
     MESSAGES: "SELECT message_id, text FROM parts ORDER BY message_id, place",
     TITLES: "SELECT number, title FROM chats ORDER BY number",
 }
-_SMALL_PAGES = 2000
+_MOST_LEVELS = 1500  # in SQLite 3.40 each `optimize` adds two, and an index with 2,000 reads as corrupt
 
 
 def spaced(text: str) -> str:
@@ -37,19 +37,12 @@ def remove(db: sqlite3.Connection, table: str, key: int, text: str) -> None:
 
 
 def purge(db: sqlite3.Connection) -> None:
-    """Drop the words of removed rows, which FTS5 keeps as marks of their removal.
-
-    `optimize` can keep those marks if all segments are on one level, as in a small index, which is
-    therefore built anew. A large one first gets a tiny segment, which lies on a lower level than the rest.
-    """
+    """Drop the words of removed rows, which FTS5 otherwise keeps as marks of their removal."""
     for table in _TEXTS:
-        (pages,) = db.execute(f"SELECT count(*) FROM {table}_data").fetchone()
-        if pages < _SMALL_PAGES:
+        structure = f"SELECT length(block) / 2 FROM {table}_data WHERE id = 10"  # two bytes a level
+        if db.execute(structure).fetchone()[0] > _MOST_LEVELS:
             _rebuild(db, table)
-        else:
-            add(db, table, 0, "0")
-            remove(db, table, 0, "0")
-            db.execute(f"INSERT INTO {table} ({table}) VALUES ('optimize')")
+        db.execute(f"INSERT INTO {table} ({table}) VALUES ('optimize')")
 
 
 def _rebuild(db: sqlite3.Connection, table: str) -> None:

@@ -13,6 +13,8 @@ _ACCENTS = "[\u0300-\u036f]"
 _LETTER = re.compile(rf"[^\W_{OWN_WORDS}]")  # of a script that spaces its words
 _TOKEN = re.compile(rf"(?:{_LETTER.pattern}{_ACCENTS}*)+|[^\W_]|[+#]")
 
+Span = tuple[int, int]
+
 
 class Query:
     """Every word must occur, and the last may be only a beginning. A word is a run of the index's tokens."""
@@ -24,15 +26,24 @@ class Query:
         patterns = [_pattern(tokens) for tokens in words]
         if is_open:
             patterns[-1] += "(?P<open>)"
-        self._pattern = re.compile("|".join(sorted(patterns, key=len, reverse=True)), re.IGNORECASE)
+        self._longest = re.compile(max(patterns, key=lambda each: each.count(_ACCENTS), default=""))
+        self._any = re.compile("|".join(sorted(patterns, key=len, reverse=True)))
 
-    def spans(self, text: str) -> Iterator[tuple[int, int]]:
-        for match in self._pattern.finditer(text):
-            start, end = match.span()
-            if not _splits_word(text, start) and (match.lastgroup or not _splits_word(text, end)):
-                while end < len(text) and unicodedata.category(text[end]).startswith("M"):
-                    end += 1
-                yield start, end
+    def find(self, text: str) -> Span | None:
+        """The first place of the longest word, which is likely to be the most telling."""
+        return next(_spans(self._longest, text), None)
+
+    def find_all(self, text: str) -> tuple[Span, ...]:
+        return tuple(_spans(self._any, text))
+
+
+def _spans(pattern: re.Pattern[str], text: str) -> Iterator[Span]:
+    for match in pattern.finditer(text):
+        start, end = match.span()
+        if not _splits_word(text, start) and (match.lastgroup or not _splits_word(text, end)):
+            while end < len(text) and unicodedata.category(text[end]).startswith("M"):
+                end += 1
+            yield start, end
 
 
 def _words(text: str) -> list[list[str]]:
@@ -52,14 +63,13 @@ def _splits_word(text: str, place: int) -> bool:
 
 
 def _pattern(tokens: list[str]) -> str:
-    spelled = (
-        "".join(
-            f"[{re.escape(letter)}{_spellings().get(_bare(letter), '')}]{_ACCENTS}*"
-            for letter in re.sub(_ACCENTS, "", token)
-        )
-        for token in tokens
-    )
-    return r"[\W_]*?".join(spelled)
+    return r"[\W_]*?".join("".join(map(_any_form, re.sub(_ACCENTS, "", token))) for token in tokens)
+
+
+def _any_form(letter: str) -> str:
+    """Naming both cases makes a search several times quicker than IGNORECASE does."""
+    forms = {letter, letter.lower()[0], letter.upper()[0], *_spellings().get(_bare(letter), "")}
+    return f"[{re.escape(''.join(sorted(forms)))}]{_ACCENTS}*"
 
 
 def _bare(letter: str) -> str:

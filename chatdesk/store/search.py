@@ -63,12 +63,12 @@ def _newest_messages(db: sqlite3.Connection, expression: str, limit: int) -> lis
 
 
 def _cut(texts: list[str], wanted: Query) -> tuple[str, tuple[tuple[int, int], ...], str]:
-    """The snippet round the first match in any of the texts, its marks, and that match."""
-    matches = ((text, *span) for text in texts for span in wanted.spans(text))
+    """The snippet round a match in the first text that has one, its marks, and that match."""
+    matches = ((text, *span) for text in texts if (span := wanted.find(text)))
     text, start, end = next(matches, ("".join(texts[:1]), 0, 0))
     first, last = max(start - _BEFORE, 0), start + _AFTER
     lead = text[first:start]
     if first:
         lead = "…" + re.sub(r"^[A-Za-z]+", "", lead).lstrip()
     snippet = " ".join((lead + text[start:last]).split()) + "…" * (last < len(text))
-    return snippet, tuple(wanted.spans(snippet)), text[start:end]
+    return snippet, wanted.find_all(snippet), text[start:end]

@@ -69,8 +69,11 @@ async def _remove_traces(db: Database, folder: Path) -> None:
 def _replace_backups(db: Database, folder: Path) -> None:
     fresh = backups.snapshot(db, folder)
     for backup in copies.listed(folder):
-        if backup != fresh and backup.kind is not Kind.SET_ASIDE:
-            backup.path.unlink()
+        if backup.kind is not Kind.SET_ASIDE:
+            if backup != fresh:
+                backup.path.unlink()
+        elif backup.made > (folder / _UNFINISHED).stat().st_mtime:  # it has the traces too
+            _scrub(backup, ())
 
 
 async def _flush_wal(db: Database) -> bool:

@@ -42,7 +42,7 @@ def filling_up(store, disk):
     good = store.run(backups.make(store.db))
     fill(disk)
     for job in (backups.make(store.db), backups.restore(store.db, good), trash.empty(store.db)):
-        with raises(WriteError, match="is full"):
+        with raises(WriteError, match="full"):
             store.run(job)
     assert backups.listed(store.folder) == [good]
     refused_until((disk / "filler").unlink, store, "is full")

@@ -37,7 +37,8 @@ def test_a_backup_is_due_once_an_hour_and_never_of_nothing(store, monkeypatch):
 
     assert store.run(backups.make_if_due(store.db)) is None
     store.say("a", "hello")
-    assert store.run(twice()).count(None) == 1
+    assert len(set(store.run(twice()))) == len(backups.listed(store.folder)) == 1
+    assert store.run(backups.make_if_due(store.db)) is None
     now = time.time()
     for shift in (HOUR, -DAY):  # the clock may also have been wrong
         monkeypatch.setattr(time, "time", lambda shift=shift: now + shift)

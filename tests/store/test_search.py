@@ -35,8 +35,8 @@ def marked(hit):
         ('"hello', 'say "hello" twice', "hello"),
         ("don't", "I don’t know", "don’t"),
         ("snake_ca", "a snake_case name", "snake_ca"),
-        ("NOT near", "not quite NEAR", "not"),
-        ("two one", "one\nand two", "one"),
+        ("NOT near", "not quite NEAR", "NEAR"),
+        ("two one", "one\nand two", "two"),
         ("title:x*", "the title: xylophone", "title: x"),
     ],
 )
@@ -44,7 +44,7 @@ def test_finds(store, query, text, needle):
     message = store.say("a", "!", text)
     (hit,) = store.found(query)
     assert (hit.chat_id, hit.message_id, hit.needle) == ("a", message.id, needle)
-    assert marked(hit)[0] == needle
+    assert needle in marked(hit)
 
 
 @pytest.mark.parametrize(
@@ -83,6 +83,11 @@ def test_a_snippet_is_one_line_round_the_match(store):
     assert "the Needle, and a needle after" in hit.snippet
     assert len(hit.snippet) < 170
     assert marked(hit) == ["Needle", "needle"]
+
+
+def test_a_snippet_shows_the_most_telling_word(store):
+    store.say("a", "the " * 500 + "zebra")
+    assert store.found("the zebra")[0].snippet.endswith("the zebra")
 
 
 def test_only_word_beginnings_are_marked(store):

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from chatdesk.model import Attachment, Desk, Failure, Text, UserError
+from chatdesk.model import Attachment, Desk, Failure, Role, Text, UserError
 from chatdesk.store import backups, branches, chats, copies, index, messages, parts, schema, trash
 from chatdesk.store.backups import Kind
 from tests.store.harness import TARGET, child, damage
@@ -85,15 +85,25 @@ def test_a_chat_that_was_imported_again_is_erased_from_a_file_set_aside(store):
     assert store.files_with(TAIL) == []
 
 
-@pytest.mark.parametrize(("words", "small_pages"), [(5, index._SMALL_PAGES), (20_000, 20)])
-def test_the_index_forgets_every_time(store, monkeypatch, words, small_pages):
-    monkeypatch.setattr(index, "_SMALL_PAGES", small_pages)
+def test_the_index_forgets_while_it_is_large_and_after_it_has_shrunk(store):
     rng = random.Random(1)
-    store.say("kept", " ".join(str(rng.random()) for _ in range(words)))
-    for _ in range(4):
+    store.say("kept", "hello")
+    store.say("large", " ".join(str(rng.random()) for _ in range(20_000)))
+    for also in ((), (), ["large"], (), ()):
         store.say("a", SECRET)
-        empty(store, "a")
+        empty(store, "a", *also)
         assert store.files_with(TAIL) == []
+    store.check()
+
+
+def test_the_index_outlasts_years_of_emptying(store):
+    def years(db):
+        for _ in range(1100):
+            messages.add(db, "a", Role.USER, [Text("hello")])
+            index.purge(db)
+
+    store.say("a", " ".join(map(str, range(2000))))
+    store.write(years)
     store.check()
 
 
@@ -137,6 +147,32 @@ def test_a_busy_reader_is_reported_and_the_work_finished_later(store, monkeypatc
             empty(store, "a")
     assert store.files_with(TAIL)
     store.run(trash.finish(store.db))
+    assert store.files_with(TAIL) == []
+
+
+def test_a_file_set_aside_after_an_unfinished_emptying_is_scrubbed(store, monkeypatch):
+    blank = store.run(backups.make(store.db))
+    store.say("a", SECRET)
+    with monkeypatch.context() as patch, pytest.raises(UserError):
+        patch.setattr(index, "purge", lambda db: db.execute("fail"))
+        empty(store, "a")
+    store.run(backups.restore(store.db, blank))
+    store.run(trash.finish(store.db))
+    assert store.files_with(TAIL) == []
+
+
+def test_no_copy_is_left_of_rows_that_moved_between_pages(store):
+    def fill(db):
+        for _ in range(3000):
+            chat_id = str(rng.randrange(600))
+            text = SECRET if int(chat_id) % 2 else "kept"
+            chats.touch(db, chat_id, text)
+            chats.save_desk(db, chat_id, Desk(f"{text} " * rng.randrange(60)))
+            messages.add(db, chat_id, Role.USER, [Text(f"{text} " * rng.randrange(60))])
+
+    rng = random.Random(1)
+    store.write(fill)
+    empty(store, *map(str, range(1, 600, 2)))
     assert store.files_with(TAIL) == []
 
 
