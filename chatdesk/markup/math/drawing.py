@@ -51,6 +51,7 @@ def _draw(root: Mnode) -> Formula:
     if not (width <= _MAX_WIDTH and height <= _MAX_HEIGHT):
         raise UnsupportedError("too large")
     svg = Element("svg", xmlns="http://www.w3.org/2000/svg", viewBox=f"0 0 {width:.2f} {height:.2f}")
+    svg.set("stroke-width", "0")  # or Qt outlines each glyph in a PDF
     labels = []
     for node, x, y in leaves:
         if isinstance(node, Room):

@@ -146,6 +146,7 @@ class TextBox:
             for rect in self._rects(self._unit(start), self._unit(end)):
                 painter.fillRect(rect.translated(origin).toAlignedRect(), colour)
         painter.setPen(ink)
+        painter.setBrush(ink)  # in a PDF, emoji take the brush's transparency
         self._layout.draw(painter, origin)
         for inline in self._inlines:
             number = self._line_of(inline.at)
