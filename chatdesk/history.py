@@ -120,6 +120,13 @@ def _print(pieces: Iterable[str]) -> None:
     for piece in pieces:
         held.append(piece)
         if (size := size + len(piece)) > _WRITE_SIZE:
-            terminal.write("".join(held))
+            _write("".join(held))
             held, size = [], 0
-    terminal.write("".join(held))
+    _write("".join(held))
+
+
+def _write(text: str) -> None:
+    try:
+        terminal.write(text)
+    except UserError as error:
+        raise UserError(f"Could not write to standard output: {error.__cause__}.") from error

@@ -20,7 +20,9 @@ LAST_SECOND = 2**35  # in the year 3058; a larger time is in milliseconds
 
 
 def text(value: Any) -> str:
-    return mend_surrogates(value) if isinstance(value, str) else ""
+    if not isinstance(value, str):
+        return ""
+    return value if value.isascii() else mend_surrogates(value)
 
 
 def key(value: Any) -> str:
@@ -111,9 +113,13 @@ def linked_file(name: str, url: str, media_type: str = "") -> File:
     header, is_data, payload = url.partition(";base64,") if url.startswith("data:") else ("", "", "")
 
     def read() -> bytes | None:
-        try:
-            is_kept = is_data and len(payload) * 3 // 4 <= ATTACHMENT_LIMIT
-            return base64.b64decode(payload + "==") if is_kept else None
+        if not is_data or len(payload) * 3 // 4 > ATTACHMENT_LIMIT:
+            return None
+        code = payload.replace("\n", "").replace("\r", "")
+        try:  # in pieces, as no other thread runs during one
+            return b"".join(
+                base64.b64decode(code[at : at + 2**20] + "==") for at in range(0, len(code), 2**20)
+            )
         except ValueError:
             return None
 

@@ -13,25 +13,46 @@ from chatdesk.exchange.archive import DamagedError, Member
 
 Event = tuple[str, str, Any]  # where in the document, what, and its value
 
+WHOLE = "whole"
+
 _CHUNK = 2**16
+_DEEPEST = 5  # of any path that a format names
+_NESTING = {"start_map": 1, "start_array": 1, "end_map": -1, "end_array": -1}
+_CLOSING_QUOTE = re.compile(rb'"(?<!\\")|\\\\"')
+_SAFE_CUT = re.compile(r"(?<=[^\\]{6})|(?<!\\)(?=\\(?!u[dD][c-fC-F]).{3})")
 _VALUE_LIMIT = 2**27
 _HIGH, _LOW = r"\\u[dD][89abAB][0-9a-fA-F]{2}", r"\\u[dD][c-fC-F][0-9a-fA-F]{2}"
 _HALF = re.compile(f"{_HIGH}|{_LOW}")
 _ESCAPE = re.compile(rf"\\\\|{_HIGH}{_LOW}|({_HIGH}|{_LOW})")
 
 
-def items(file: Member, prefix: str, *, counts: bool = True) -> Iterator[Any]:
-    """The values at an ijson prefix. Unless `counts` is off, reading moves the import's progress."""
-    return _parse(file, lambda found: ijson.items_coro(found, prefix), counts)
+def items(file: Member, wanted: str, *, counts: bool = True) -> Iterator[Any]:
+    """The values at a path such as `a.item.b`. Unless `counts` is off, reading moves the progress."""
+    return (value for _, kind, value in events(file, wanted.__eq__, counts=counts) if kind == WHOLE)
 
 
-def events(file: Member, *, counts: bool = True) -> Iterator[Event]:
-    return _parse(file, ijson.parse_coro, counts)
+def events(file: Member, is_wanted: Callable[[str], bool], *, counts: bool = True) -> Iterator[Event]:
+    """The outline of a document, with each wanted value as one `WHOLE` event.
 
-
-def value_at(source: Iterator[Event], prefix: str) -> Any:
-    """Take the events of the value that comes next."""
-    return next(ijson.items(source, prefix))
+    The paths are kept here because ijson's own take memory that is quadratic in the depth.
+    """
+    source, path = _parse(file, counts), ""
+    above: list[str] = []
+    for kind, value in source:
+        if kind == "map_key":
+            path = f"{above[-1]}.{value}" if above[-1] else value
+        elif _NESTING.get(kind) == -1:
+            path = above.pop()
+        elif is_wanted(path):
+            builder = ijson.ObjectBuilder()
+            _take(kind, value, source, builder.event)
+            kind, value = WHOLE, builder.value
+        elif kind in _NESTING and len(above) == _DEEPEST:
+            _take(kind, value, source, lambda kind, value: None)
+        elif kind in _NESTING:
+            above.append(path)
+            path = f"{path}.item" if path else "item"
+        yield path, kind, value
 
 
 def whole(file: Member | None) -> Any:
@@ -55,14 +76,36 @@ def loads(text: str) -> Any:
     return json.loads(text, object_hook=lambda table: table, strict=False)
 
 
-def _parse(file: Member, make_parser: Callable[[list[Any]], Any], counts: bool) -> Iterator[Any]:
+def _take(kind: str, value: Any, source: Iterator[tuple[str, Any]], sink: Callable[[str, Any], None]) -> None:
+    """Pass on the events of the value that begins with this one."""
+    sink(kind, value)
+    depth = _NESTING.get(kind, 0)
+    while depth:
+        kind, value = next(source)
+        sink(kind, value)
+        depth += _NESTING.get(kind, 0)
+
+
+def _parse(file: Member, counts: bool) -> Iterator[tuple[str, Any]]:
+    """The parser scans an unfinished string anew with each chunk, so a long one is held until it may end."""
     found = ijson.sendable_list()
-    parser = make_parser(found)
+    parser = ijson.basic_parse_coro(found)
+    held: list[bytes] = []
+    silent = 0  # chunks since the last event
     try:
         for chunk in _chunks(file, counts):
-            parser.send(chunk)
-            yield from found
-            found.clear()
+            held.append(chunk)
+            silent += 1
+            if silent * _CHUNK > _VALUE_LIMIT:
+                raise DamagedError(f"{file.name} has a value over the limit of {_VALUE_LIMIT >> 20} MiB.")
+            if chunk and (silent < 3 or _CLOSING_QUOTE.search(chunk)):
+                parser.send(b"".join(held))
+                held.clear()
+                silent *= not found
+                yield from found
+                found.clear()
+        if rest := b"".join(held):
+            parser.send(rest)
         parser.close()
     except (ijson.JSONError, ArithmeticError, ValueError) as error:
         yield from found
@@ -74,23 +117,16 @@ def _parse(file: Member, make_parser: Callable[[list[Any]], Any], counts: bool) 
 
 
 def _chunks(file: Member, counts: bool) -> Iterator[bytes]:
-    """Each ends at a quotation mark: no escape is cut in two, and the parser scans a long string once."""
-    held: list[bytes] = []
+    """UTF-8, never cut inside an escape or between the halves of a pair."""
     rest = ""
     with _text(file, counts) as (text, tick):
         while chunk := text.read(_CHUNK):
             tick()
-            head, quote, rest = (rest + chunk).rpartition('"')
-            if quote:
-                yield b"".join([*held, _mended(head + quote)])
-                held.clear()
-            elif "\\" not in rest[-12:]:
-                held.append(_mended(rest))
-                rest = ""
-            if len(held) * _CHUNK + len(rest) > _VALUE_LIMIT:
-                raise DamagedError(f"{file.name} has a value over the limit of {_VALUE_LIMIT >> 20} MiB.")
-    if last := b"".join([*held, _mended(rest)]):
-        yield last
+            rest += chunk
+            cut = found.start() if (found := _SAFE_CUT.search(rest, len(rest) - 40)) else 0
+            yield _mended(rest[:cut])
+            rest = rest[cut:]
+    yield _mended(rest)
 
 
 def _mended(text: str) -> bytes:

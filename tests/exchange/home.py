@@ -80,7 +80,7 @@ def as_bytes(content):
 
 
 def chatgpt(*paths, key="c", title="Chat", **fields):
-    """A chat whose tree has these paths, such as "q1 a1 q2". Each word is an id and a text; the last is current."""
+    """A chat whose tree has these paths, such as "q1 a1". A word is id and text; the last is current."""
     mapping = {}
     for path in paths:
         parent = None

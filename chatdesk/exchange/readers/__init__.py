@@ -79,11 +79,11 @@ def _recognise(file: Member) -> tuple[Reader, str] | None:
     """Other formats also have `messages`, so OpenAI's reader gets only what no other claims."""
     fallback = None
     with suppress(DamagedError):
-        for path, event, value in streams.events(file, counts=False):
+        for path, event, value in streams.events(file, lambda path: False, counts=False):
             if fallback and event == "end_map" and path in ("", "item"):
                 break
             if event == "map_key":
-                sign = f"{path}.{value}" if path else value
+                sign = path
             elif event == "string" and len(value) < 100:
                 sign = f"{path}={value}"
             else:

@@ -29,13 +29,11 @@ def read(file: Member, sign: str) -> Generator[Entry, None, None]:
 def _dumped(file: Member) -> Iterator[Any]:
     """The old array of chats can linger beside the keyed ones, as a stale copy."""
     keyed, has_array = set(), False
-    events = streams.events(file)
-    for path, event, key in events:
-        if not path and event == "map_key":
-            has_array |= key == "chat-sessions"
-            if key.startswith("session:") and (session := streams.value_at(events, key)) is not None:
-                keyed.add(key.removeprefix("session:"))
-                yield session
+    for path, kind, session in streams.events(file, lambda path: path.startswith("session:")):
+        has_array |= path == "chat-sessions"
+        if kind == streams.WHOLE and session is not None:
+            keyed.add(path.removeprefix("session:"))
+            yield session
     if has_array:
         file.archive.meter.total += file.size
         sessions = streams.items(file, "chat-sessions.item")

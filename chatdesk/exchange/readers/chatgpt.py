@@ -135,6 +135,8 @@ def _files(content: Table, metadata: Table, assets: _Assets) -> Iterator[Part | 
 
 def _unmarked(source: str) -> str:
     """Citations go, with the spaces before them. A marker that stands for words leaves those."""
+    if source.isascii() and ":::" not in source:
+        return source
     kept, start = [], 0
     for marker in _MARKER.finditer(source):
         before, words = source[start : marker.start()], _marked_words(*(marker[1] or "").split("\ue202"))

@@ -29,7 +29,8 @@ def read(file: Member, sign: str) -> Generator[Entry, None, None]:
     file.archive.meter.total += file.size
     with spool() as blocks:
         for block in map(table, streams.items(file, "indexedDB.message_blocks.item")):
-            blocks.add(text(block.get("id")), written(block))
+            with suppress(RecursionError):
+                blocks.add(text(block.get("id")), written(block))
         for stored in map(table, streams.items(file, "indexedDB.topics.item")):
             topic = topics.pop(fields.key(stored.get("id")), {}) | stored
             yield Entry(text(topic.get("name")), partial(_conversation, topic, blocks, uploads))

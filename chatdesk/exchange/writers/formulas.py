@@ -6,6 +6,8 @@ from xml.etree.ElementTree import Element
 
 from latex2mathml.converter import convert_to_element
 
+from chatdesk.markup.math.tex import rewrite
+
 _LONGEST = 5000
 _FORMULA = re.compile(r'<math display="(block|inline)">([^<]*)</math>')
 _MACRO = re.compile(r"\\(?:[a-z]*(?:command|def|environment)|let|DeclareMathOperator)\b")
@@ -28,7 +30,7 @@ def _formula(found: re.Match[str]) -> str:
     display, tex = found[1], unescape(found[2])
     if len(tex) <= _LONGEST and not _MACRO.search(tex):
         try:
-            body = "".join(map(_markup, convert_to_element(tex, display=display)))
+            body = "".join(map(_markup, convert_to_element(rewrite(tex), display=display)))
         except Exception:  # the converter has no one type for bad input
             pass
         else:
