@@ -8,7 +8,7 @@ from chatdesk.markup.pieces import Item, Quote
 from chatdesk.markup.sheet import Sheet
 
 ITEM_MARKER = re.compile(r"(?:[-+*]|(?P<number>[0-9]{1,9})[.)])(?![^ \t])")
-RULE = re.compile(r"([-*_])(?:[ \t]*+\1){2,}+[ \t]*+")
+RULE = re.compile(r"([-*_])(?>(?:[ \t]*+\1){2,})[ \t]*+")
 _TASK = re.compile(r"\[([ xX])\](?![^ \t])")
 
 

@@ -12,7 +12,7 @@ from chatdesk.markup.syntax import mask
 
 _MAX_LINES = 200
 _CLOSERS = {"$$": "$$", r"\[": r"\]"}
-_TO_NEXT_MARK = re.compile(r"(?:[^\\$`]|\\(?![\[\]]).?|\$(?!\$))*+")
+_TO_NEXT_MARK = re.compile(r"(?>(?:[^\\$`]|\\(?![\[\]]).?|\$(?!\$))*)")
 
 
 class Formula(Prose):

@@ -11,23 +11,23 @@ def _balanced(character: str, opener: str, closer: str, depth: int) -> str:
     """One `character`, or a bracketed run of them nested up to `depth` deep."""
     unit = character
     for _ in range(depth):
-        unit = f"(?:{character}|{opener}{unit}*+{closer})"
+        unit = f"(?:{character}|{opener}(?>{unit}*){closer})"
     return unit
 
 
 CODE = r"`(?P<ticks>`*+)(?P<code>.+?)(?<!`)`(?P=ticks)(?!`)"
 
 # No formula holds a backtick, so code spans bind first.
-_TEX = r"\s*+(?:[^\\`]|\\[^()\[\]`])++"
+_TEX = r"\s*+(?>(?:[^\\`]|\\[^()\[\]`])+)"
 _BRACKETED = rf"\\(?P<bracketed>\({_TEX}\\\)|\[{_TEX}\\\])"
-_DISPLAYED = r"\$\$(?P<displayed>\s*+(?:[^\\`$]|\\[^`])++)\$\$(?!\$)"
-_DOLLARS = r"\$(?P<dollars>(?!\s)(?:[^\\`$\n]|\\[^`\n])++)(?<!\s)\$(?!\d)"
+_DISPLAYED = r"\$\$(?P<displayed>\s*+(?>(?:[^\\`$]|\\[^`])+))\$\$(?!\$)"
+_DOLLARS = r"\$(?P<dollars>(?!\s)(?>(?:[^\\`$\n]|\\[^`\n])+))(?<!\s)\$(?!\d)"
 
 _ESCAPE = r"\\(?P<escape>[!-/:-@\[-`{-~\n])"
 _ENTITY = r"&(?P<entity>#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z0-9]{1,31});"
 _ENCODED = re.compile(f"{_ESCAPE}|{_ENTITY}")
 
-_MAILBOX = r"[A-Za-z0-9][A-Za-z0-9._+-]*+@[A-Za-z0-9-]++(?:\.[A-Za-z0-9-]++)++"
+_MAILBOX = r"[A-Za-z0-9][A-Za-z0-9._+-]*+@[A-Za-z0-9-]++(?>(?:\.[A-Za-z0-9-]++)+)"
 _AUTOLINK = rf"<(?P<autolink>(?i:https?://|mailto:)[^\s<>]++|{_MAILBOX})>"
 MAILBOX = rf"(?<![A-Za-z0-9._+@-]){_MAILBOX}"
 
@@ -40,11 +40,11 @@ _PATH = _balanced(
 _PLACE = rf"[A-Za-z0-9][A-Za-z0-9._:@-]*(?:[/?#]{_PATH}*)?(?<![?!.,:;*_~'@])"
 ADDRESS = rf"http(?<![A-Za-z0-9]http)s?://{_PLACE}|www\.(?<![A-Za-z0-9./@_-]www\.){_PLACE}"
 
-DESTINATION = r"<[^<>\n]*+>|" + _balanced(r"(?:[^\s()\\]|\\\S)", r"\(", r"\)", 3) + "*+"
-TITLE = r"""(?:"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|\((?:[^()\\]|\\.)*+\))"""
+DESTINATION = r"<[^<>\n]*+>|(?>" + _balanced(r"(?:[^\s()\\]|\\\S)", r"\(", r"\)", 3) + "*)"
+TITLE = r"""(?:"(?>(?:[^"\\]|\\.)*)"|'(?>(?:[^'\\]|\\.)*)'|\((?>(?:[^()\\]|\\.)*)\))"""
 _TARGET = rf"\(\s*+(?P<destination>{DESTINATION})(?:\s++{TITLE})?\s*+\)"
 _LABEL = _balanced(r"[^\[\]]", r"\[", r"\](?!\()", 2)
-LINK = rf"\[(?P<label>{_LABEL}*+)\](?:{_TARGET}|\[(?P<reference>[^\[\]]*+)\])?"
+LINK = rf"\[(?P<label>(?>{_LABEL}*))\](?:{_TARGET}|\[(?P<reference>[^\[\]]*+)\])?"
 
 # What binds before links and emphasis, leftmost first. Addresses, link targets and runs that close
 # nothing are here so that nothing is found inside them.

@@ -16,7 +16,7 @@ _BLOCK_SO_FAR = re.compile(
     re.VERBOSE,
 )
 _OPEN_LITERAL = re.compile(r"(?P<ticks>`++)|\\[(\[]|\$\$(?!\$)|\$(?=\\[^$\n]*+\Z)")
-_OPEN_TARGET = re.compile(rf"{MASK}\((?:[^\s()]|\([^\s()]*+\)?)*+(?: +\"[^\"]*+\"?)?\Z")
+_OPEN_TARGET = re.compile(rf"{MASK}\((?>(?:[^\s()]|\([^\s()]*+\)?)*)(?: +\"[^\"]*+\"?)?\Z")
 _DANGLING = re.compile(r"(?:\\|<(?:b|br ?/?)?|&#?\w{1,8})\Z")
 
 

@@ -1,11 +1,14 @@
 """Where chatdesk departs from CommonMark, to show what models mean."""
 
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
+from chatdesk import markup
 from chatdesk.markup import FORMULA_MARK, Kind, Span, Style, to_html
 from tests.markup.documents import finished, texts
 
@@ -201,3 +204,9 @@ markup.warm_up()
 assert "markdown" in sys.modules
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_no_pattern_repeats_a_group_possessively():
+    """Python 3.11.2, which Debian 12 has, matches `(...)*+` wrongly. `(?>(...)*)` means the same."""
+    for path in Path(markup.__file__).parents[1].rglob("*.py"):
+        assert not re.findall(r"(?<!\\)\)(?:[*+?]|\{[\d,]+\})\+", path.read_text(encoding="utf-8")), path
