@@ -9,8 +9,8 @@ class Spool:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
         db.executescript(
-            "PRAGMA journal_mode = OFF; CREATE TABLE held (key TEXT, value TEXT);"
-            " CREATE INDEX by_key ON held (key); BEGIN"
+            "PRAGMA journal_mode = OFF; PRAGMA cache_size = -32000;"
+            " CREATE TABLE held (key TEXT, value TEXT); CREATE INDEX by_key ON held (key); BEGIN"
         )
 
     def add(self, key: str, value: str) -> None:

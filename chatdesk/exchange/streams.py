@@ -22,6 +22,7 @@ _CLOSING_QUOTE = re.compile(rb'"(?<!\\")|\\\\"')
 _SAFE_CUT = re.compile(r"(?<=[^\\]{6})|(?<!\\)(?=\\(?!u[dD][c-fC-F]).{3})")
 _VALUE_LIMIT = 2**27
 _HIGH, _LOW = r"\\u[dD][89abAB][0-9a-fA-F]{2}", r"\\u[dD][c-fC-F][0-9a-fA-F]{2}"
+_NOT_A_NUMBER = re.compile(r'":(?<=\w":) ?(?:NaN|-?Infinity)')  # such a quotation mark can only end a key
 _HALF = re.compile(f"{_HIGH}|{_LOW}")
 _ESCAPE = re.compile(rf"\\\\|{_HIGH}{_LOW}|({_HIGH}|{_LOW})")
 
@@ -123,14 +124,17 @@ def _chunks(file: Member, counts: bool) -> Iterator[bytes]:
         while chunk := text.read(_CHUNK):
             tick()
             rest += chunk
-            cut = found.start() if (found := _SAFE_CUT.search(rest, len(rest) - 40)) else 0
+            cut = rest.rfind(",") + 1
+            if not cut and (found := _SAFE_CUT.search(rest, len(rest) - 40)):
+                cut = found.start()
             yield _mended(rest[:cut])
             rest = rest[cut:]
     yield _mended(rest)
 
 
 def _mended(text: str) -> bytes:
-    """JavaScript writes half of an emoji where it cut a title short, and the parser would stop at that."""
+    """The parser would stop at Python's NaN, and at the half emoji that JavaScript leaves in a cut title."""
+    text = _NOT_A_NUMBER.sub('":null', text)
     if _HALF.search(text):
         text = _ESCAPE.sub(lambda escape: "\ufffd" if escape[1] else escape[0], text)
     return text.encode()

@@ -16,9 +16,20 @@ GOOD = [chatgpt("q1 a1", key=name, title=name) for name in ("One", "Two")]
 
 
 @pytest.mark.parametrize(
-    "content",
-    [b"", b"[]", b"{}", b"hello", b"\x89PNG\0\xff", pytest.param(b"[" * 200_000, id="deep"), b'{"a": 1}'],
+    "content", [b"", b"hello", b"\x89PNG\0\xff", pytest.param(b"[" * 200_000, id="deep")]
 )
+def test_a_file_that_is_not_json_is_refused(home, content):
+    with pytest.raises(UserError, match="not valid JSON"):
+        home.bring(content)
+
+
+def test_pythons_nan_is_no_value(home):
+    chat = chatgpt("q1", title='a": NaN', create_time=float("nan"), update_time=float("-inf"))
+    assert home.bring([chat]) == (1, 0, 0)
+    assert home.rows("SELECT title, created FROM chats") == [('a": NaN', 1e9)]
+
+
+@pytest.mark.parametrize("content", [b"[]", b"{}", b'{"a": 1}'])
 def test_a_file_with_no_chats_is_refused(home, content):
     with pytest.raises(UserError, match="Found no chats"):
         home.bring(content)

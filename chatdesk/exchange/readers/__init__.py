@@ -1,7 +1,7 @@
 """A module for each format that can be imported, and how a file's content picks one."""
 
 import re
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Protocol
 
@@ -78,21 +78,27 @@ def _recognised(files: Iterable[Member]) -> list[tuple[Member, Reader, str]]:
 def _recognise(file: Member) -> tuple[Reader, str] | None:
     """Other formats also have `messages`, so OpenAI's reader gets only what no other claims."""
     fallback = None
-    with suppress(DamagedError):
-        for path, event, value in streams.events(file, lambda path: False, counts=False):
-            if fallback and event == "end_map" and path in ("", "item"):
-                break
-            if event == "map_key":
-                sign = path
-            elif event == "string" and len(value) < 100:
-                sign = f"{path}={value}"
-            else:
-                continue
+    try:
+        for reader, sign in _signs(file):
+            if reader is not openai:
+                return reader, sign
+            fallback = fallback or (reader, sign)
+    except DamagedError:
+        with suppress(DamagedError):
+            fallback = fallback or ((openai, "messages") if openai.has_lines(file) else None)
+        if not fallback and file.archive.is_one_file:
+            raise
+    return fallback
+
+
+def _signs(file: Member) -> Iterator[tuple[Reader, str]]:
+    """As far as the end of the first chat that has one."""
+    has_sign = False
+    for path, kind, value in streams.events(file, lambda path: False, counts=False):
+        if has_sign and kind == "end_map" and path in ("", "item"):
+            return
+        if kind == "map_key" or (kind == "string" and len(value) < 100):
+            sign = path if kind == "map_key" else f"{path}={value}"
             if match := _SIGNS.fullmatch(sign):
-                reader = READERS[int(str(match.lastgroup)[1:])]
-                if reader is not openai:
-                    return reader, sign
-                fallback = fallback or (reader, sign)
-    with suppress(DamagedError):
-        return fallback or ((openai, "messages") if openai.has_lines(file) else None)  # past a damaged line
-    return None
+                has_sign = True
+                yield READERS[int(str(match.lastgroup)[1:])], sign

@@ -87,11 +87,13 @@ def _conversation(
 
 def _with_forks(current: list[Said], forks: Table, resources: Resources) -> list[Said]:
     """A fork lists the other ways on from a message. The one in use is left empty, at `position`."""
-    said, waiting = list(current), dict(forks)
+    said, known = list(current), {each.key for each in current}
     places: dict[str, float] = {}
     for message in said:  # which grows
-        for place, other in enumerate(tables(table(waiting.pop(message.key, None)).get("lists"))):
+        for place, other in enumerate(tables(table(forks.get(message.key)).get("lists"))):
             run = tree.chain((_said(each, resources) for each in tables(other.get("messages"))), message.key)
+            run = [each for each in run if each.key not in known]  # a stale copy of what is in use
+            known.update(each.key for each in run)
             places |= {first.key: place for first in run[:1]}
             said += run
 

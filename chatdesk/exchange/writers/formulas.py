@@ -44,6 +44,10 @@ def _markup(element: Element) -> str:
     text = unescape(element.text or "")
     if re.search(r"\\[A-Za-z]", text) or (element.tag == "mi" and text == "&"):
         raise ValueError(text)
+    if element.get("notation", "box") != "box":  # not all browsers strike out, which would change the sense
+        raise ValueError(element.tag)
+    if element.get("class") in ("operator", "operator*"):
+        return f"<mo>{escape(unescape(''.join(element.itertext())))}</mo>"
     tag = element.tag if element.tag in _TAGS else "mrow"
     attributes = "".join(f' {k}="{escape(v)}"' for k, v in element.items() if k in _PLAIN_ATTRIBUTES)
     return f"<{tag}{attributes}>{escape(text)}{''.join(map(_markup, element))}</{tag}>"
