@@ -18,12 +18,25 @@ class _Parser(argparse.ArgumentParser):
         raise UserError(f"{message}\nSee: {system.command()} --help")
 
 
+def _filled(value: str) -> str:
+    """An unset shell variable must not send a prompt to whichever model was used last."""
+    if not value.strip():
+        raise argparse.ArgumentTypeError("it is empty")
+    return value
+
+
 def _parser() -> argparse.ArgumentParser:
     model = _Parser(add_help=False, argument_default=argparse.SUPPRESS)
-    model.add_argument("--model", metavar="ID", help="default: the one that the window used last")
+    model.add_argument(
+        "--model", type=_filled, metavar="ID", help="default: the one that the window used last"
+    )
     where = model.add_mutually_exclusive_group()
-    where.add_argument("--provider", metavar="NAME", help="a saved or well-known provider, or builtin")
-    where.add_argument("--base-url", metavar="URL", help="any compatible server; key in CHATDESK_API_KEY")
+    where.add_argument(
+        "--provider", type=_filled, metavar="NAME", help="a saved or well-known provider, or builtin"
+    )
+    where.add_argument(
+        "--base-url", type=_filled, metavar="URL", help="any compatible server; key in CHATDESK_API_KEY"
+    )
     model.add_argument("--protocol", choices=["openai"], help="what the server speaks")
 
     parser = _Parser(prog="chatdesk", parents=[model], description="Chat with models. Opens the window.")

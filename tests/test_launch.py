@@ -111,3 +111,9 @@ def test_with_no_display_it_points_to_ask(display):
     result = chatdesk(QT_QPA_PLATFORM="", WAYLAND_DISPLAY="", DISPLAY=display)
     assert result.returncode == 1
     assert ' ask "Hello"' in result.stderr
+
+
+@pytest.mark.parametrize("option", ["--base-url", "--provider", "--model"])
+def test_an_empty_option_is_refused(option):
+    result = chatdesk("ask", option, "", "Hello")
+    assert (result.returncode, f"{option}: it is empty" in result.stderr) == (2, True)

@@ -51,16 +51,18 @@ class Conversations:
         """With `editing`, as another version of the message with that id."""
         return self._start(chat_id, target, partial(_add_message, text=text, editing=editing), unsent=text)
 
-    def regenerate(self, chat_id: str, depth: int, target: Target, beginning: str = "") -> asyncio.Task[None]:
-        """Ask for another version of the reply at a depth, or for one that goes on from `beginning`."""
-        return self._start(chat_id, target, lambda *_: depth, beginning=beginning)
+    def regenerate(
+        self, chat_id: str, reply_id: int | None, target: Target, beginning: str = ""
+    ) -> asyncio.Task[None]:
+        """Ask for another version of a reply, or with no id for a first. It goes on from `beginning`."""
+        return self._start(chat_id, target, partial(branches.reach, message_id=reply_id), beginning=beginning)
 
     def stop(self, chat_id: str) -> None:
         if running := self._running.get(chat_id):
             running.turn.stop()
 
     async def change(self, chat_id: str, job: Callable[[sqlite3.Connection], T]) -> T:
-        """Write to a chat's tree, once its reply has been stopped and stored."""
+        """Reshape a chat's tree, once its reply has been stopped and stored."""
         await self._settle(chat_id, self._running.get(chat_id))
         return await self.db.write(job)
 
@@ -123,18 +125,7 @@ class Conversations:
 
 
 def _add_message(db: sqlite3.Connection, chat_id: str, text: str, editing: int | None) -> int:
-    depth = (
-        branches.follow(db, chat_id, editing) if editing and _exists(db, chat_id, editing) else messages.END
-    )
-    kept = [
-        p
-        for old in messages.page(db, chat_id, depth, depth + 1)
-        for p in old.parts
-        if isinstance(p, Attachment)
-    ]
-    return messages.add(db, chat_id, Role.USER, [*kept, Text(text)], depth).depth + 1
-
-
-def _exists(db: sqlite3.Connection, chat_id: str, message_id: int) -> bool:
-    query = "SELECT 1 FROM messages WHERE id = ? AND chat_id = ? AND deleted ISNULL"
-    return bool(db.execute(query, (message_id, chat_id)).fetchone())
+    depth = branches.reach(db, chat_id, editing)
+    old = [part for message in messages.page(db, chat_id, depth, depth + 1) for part in message.parts]
+    files = [part for part in old if isinstance(part, Attachment)]
+    return messages.add(db, chat_id, Role.USER, [*files, Text(text)], depth).depth + 1

@@ -30,6 +30,11 @@ class Shelves:
         self.temporary = self.temporary or Conversations(Database(None), self._connect, self._listener)
         return self.temporary
 
+    def blank(self, *, temporary: bool) -> str:
+        """A chat with no messages: the one that holds a draft, if there is one."""
+        found = self.of(_TEMPORARY * temporary).db.read(chats.blank)
+        return found if is_temporary(found) == temporary else new_id(temporary=temporary)
+
     async def stop_all(self) -> None:
         await asyncio.gather(*(shelf.aclose() for shelf in (self.kept, self.temporary) if shelf))
 

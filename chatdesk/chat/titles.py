@@ -58,12 +58,4 @@ def _offer(db: sqlite3.Connection, chat_id: str, title: str) -> None:
 
 
 def who_can_name(db: sqlite3.Connection, chat_id: str) -> Target | None:
-    """The model of a chat's last reply, if that is complete and the chat is still to be named."""
-    if not chats.wants_title(db, chat_id):
-        return None
-    row = db.execute(
-        "SELECT outcome, provider, base_url, model FROM branches b JOIN messages ON id = b.message_id"
-        " LEFT JOIN requests USING (message_id) WHERE b.chat_id = ? ORDER BY depth DESC LIMIT 1",
-        (chat_id,),
-    ).fetchone()
-    return Target(*row[1:]) if row and row[0] == Outcome.COMPLETE and row[1] else None
+    return messages.last_author(db, chat_id) if chats.wants_title(db, chat_id) else None

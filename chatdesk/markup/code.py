@@ -9,7 +9,7 @@ from chatdesk.markup.line import TAB, Line
 from chatdesk.markup.pieces import Code, Kind, Piece
 from chatdesk.markup.sheet import Sheet
 
-STRETCH_LINES = 12
+STRETCH_LINES = 8
 _FENCE = re.compile(r"(?P<marks>`{3,}+(?!.*`)|~{3,}+)[ \t]*+(?P<language>\S{0,40})")
 
 

@@ -1,8 +1,8 @@
 """A provider reached over HTTP: streams its replies, retrying before any output, and lists its models."""
 
 import asyncio
+import json
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 from chatdesk.model import Failure, Outcome, UserError
 from chatdesk.providers import chat_completions, failures
@@ -23,7 +23,7 @@ class Server:
     ask_usage: bool = True
 
     async def reply(self, request: Request, emit: Emit) -> None:
-        body, attempt = chat_completions.request_body(request, ask_usage=self.ask_usage), 0
+        body, attempt = await asyncio.to_thread(self._encode, request), 0
         while True:
             try:
                 return emit(await self._stream(body, attempt, emit))
@@ -47,7 +47,12 @@ class Server:
             raise UserError(f"The server sent no list of models: {said}")
         return chat_completions.model_ids(document)
 
-    async def _stream(self, body: dict[str, Any], attempt: int, emit: Emit) -> Finished:
+    def _encode(self, request: Request) -> bytes:
+        """Piece by piece: one call of `json.dumps` would hold the window up for all of a long chat."""
+        body = chat_completions.request_body(request, ask_usage=self.ask_usage)
+        return "".join(json.JSONEncoder(ensure_ascii=False).iterencode(body)).encode(errors="replace")
+
+    async def _stream(self, body: bytes, attempt: int, emit: Emit) -> Finished:
         """Raises `RequestError` only while the server has not begun to answer."""
         decoder = chat_completions.Decoder(emit)
         url = endpoint(self.base_url, chat_completions.PATH)

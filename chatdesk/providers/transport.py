@@ -45,19 +45,23 @@ class Transport:
 
     @asynccontextmanager
     async def open(
-        self, url: str, key: str, body: dict[str, Any] | None = None, attempt: int = 0
+        self, url: str, key: str, body: bytes | None = None, attempt: int = 0
     ) -> AsyncIterator[tuple[AsyncIterator[bytes], Watchdog]]:
-        """The body of a successful POST, or of a GET if there is nothing to send; else `RequestError`."""
+        """The body of a successful POST of JSON, or with nothing to send of a GET; else `RequestError`."""
         client = await asyncio.shield(self.warm_up())
         import httpx
 
-        headers = addresses.key_headers(url, key)
+        headers = addresses.key_headers(url, key) | ({"Content-Type": "application/json"} if body else {})
         try:
             async with AsyncExitStack() as stack:
                 watchdog = await stack.enter_async_context(Watchdog(self._silence_seconds))
-                request = client.build_request("POST" if body else "GET", url, json=body, headers=headers)
+                request = client.build_request("POST" if body else "GET", url, content=body, headers=headers)
                 response = await _send(client, request)
-                chunks = cast("AsyncGenerator[bytes]", response.aiter_bytes())
+                is_packed = "content-encoding" in response.headers  # if not, skip two layers
+                stream = (
+                    response.aiter_bytes() if is_packed else cast("httpx.AsyncByteStream", response.stream)
+                )
+                chunks = cast("AsyncGenerator[bytes]", aiter(stream))
                 # The response must close first: an open one would make httpx's abandoned generators
                 # await while they are collected, which qasync cannot run, and the socket would leak.
                 stack.push_async_callback(chunks.aclose)

@@ -60,6 +60,13 @@ def follow(db: sqlite3.Connection, chat_id: str, message_id: int) -> int:
     return depth + len(path)
 
 
+def reach(db: sqlite3.Connection, chat_id: str, message_id: int | None) -> int:
+    """The depth for another version of a message; for none, or one that is gone, that of the chat's end."""
+    query = "SELECT id FROM messages WHERE id = ? AND chat_id = ? AND deleted ISNULL"
+    found = db.execute(query, (message_id, chat_id)).fetchone()
+    return follow(db, chat_id, found[0]) if found else count(db, chat_id)
+
+
 def choose_version(db: sqlite3.Connection, chat_id: str, depth: int, version: int) -> None:
     found = db.execute(
         f"SELECT s.id FROM branches b JOIN messages m ON m.id = b.message_id JOIN messages s ON {SIBLING}"
@@ -74,6 +81,25 @@ def delete(db: sqlite3.Connection, chat_id: str, depth: int) -> Deletion:
     """Take one message out. What followed it stays, and its text waits for the trash to be emptied."""
     path = _ids_from(db, chat_id, depth)
     return Deletion(chat_id, path[0], take_out(db, chat_id, path[0]), path[-1])
+
+
+def delete_version(db: sqlite3.Connection, chat_id: str, message_id: int) -> list[Deletion]:
+    """Delete a message of the current branch. If it has other versions, what followed it goes too.
+
+    The deletions are in the order in which to undo them.
+    """
+    if (depth := depth_of(db, message_id)) is None:
+        return []
+    query = f"SELECT count(*) FROM messages m JOIN messages s ON {SIBLING} WHERE m.id = ?"
+    if db.execute(query, (message_id,)).fetchone()[0] == 1:
+        return [delete(db, chat_id, depth)]
+    leaf_id, doomed = _ids_from(db, chat_id, depth)[-1], [message_id]
+    for parent_id in doomed:
+        query = "SELECT id FROM messages WHERE parent_id = ? AND deleted ISNULL"
+        doomed += [row[0] for row in db.execute(query, (parent_id,))]
+    lay(db, chat_id, depth, [message_id])
+    deletions = [Deletion(chat_id, each, take_out(db, chat_id, each), leaf_id) for each in reversed(doomed)]
+    return deletions[::-1]
 
 
 def take_out(db: sqlite3.Connection, chat_id: str, message_id: int) -> list[int]:

@@ -48,6 +48,10 @@ def trashed(db: sqlite3.Connection) -> list[Chat]:
     return _select(db, "trashed NOTNULL ORDER BY trashed DESC")
 
 
+def is_trashed(db: sqlite3.Connection, chat_id: str) -> bool:
+    return bool(db.execute("SELECT 1 FROM chats WHERE id = ? AND trashed NOTNULL", (chat_id,)).fetchone())
+
+
 def blank(db: sqlite3.Connection) -> str:
     """The id of a chat with no messages. An existing one is reused, so that its draft comes back."""
     row = db.execute("SELECT id FROM chats WHERE updated ISNULL AND +trashed ISNULL").fetchone()
@@ -57,7 +61,7 @@ def blank(db: sqlite3.Connection) -> str:
 def touch(db: sqlite3.Connection, chat_id: str, first_title: str) -> None:
     """Move a chat to the top of the list, making and naming it if it is new."""
     _ensure(db, chat_id)
-    query = "UPDATE chats SET updated = ? WHERE id = ? RETURNING title"
+    query = "UPDATE chats SET updated = ?, trashed = NULL WHERE id = ? RETURNING title"
     if not db.execute(query, (time.time(), chat_id)).fetchone()[0]:
         rename(db, chat_id, first_title, named=False)
 

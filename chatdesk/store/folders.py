@@ -2,7 +2,7 @@
 
 import sqlite3
 
-from chatdesk.model import Folder
+from chatdesk.model import Folder, UserError
 
 
 def listed(db: sqlite3.Connection) -> list[Folder]:
@@ -19,6 +19,8 @@ def named(db: sqlite3.Connection, name: str) -> int:
 
 
 def update(db: sqlite3.Connection, folder: Folder) -> None:
+    if db.execute("SELECT 1 FROM folders WHERE name = ? AND id != ?", (folder.name, folder.id)).fetchone():
+        raise UserError(f"There is a folder “{folder.name}” already.")
     query = "UPDATE folders SET name = ?, collapsed = ? WHERE id = ?"
     db.execute(query, (folder.name, folder.collapsed, folder.id))
 

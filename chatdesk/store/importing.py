@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 
 from chatdesk.model import Attachment, Desk, Failure, Folder, Outcome, Part, Role
-from chatdesk.store import branches, chats, folders, parts, settings
+from chatdesk.store import branches, chats, folders, parts
 
 SYSTEM_KEY = "system prompt"  # of a message that stands for a setting of the source's chat
 REQUEST_COLUMNS = (
@@ -14,7 +14,6 @@ REQUEST_COLUMNS = (
     *("input_tokens", "output_tokens", "waited_seconds", "output_seconds"),
 )
 
-_MARK = "imported leaf of "  # and a chat's id: the setting that holds where the last import left off
 _OWN_KEY = re.compile(r"(\d{1,18})@.+")
 
 
@@ -139,7 +138,6 @@ def _add_chat(db: sqlite3.Connection, chat: Conversation) -> str:
         " VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
         (chat_id, chat.source_id, chat.created, chat.updated, *state),
     )
-    settings.put(db, _MARK + chat_id, None)
     chats.rename(db, chat_id, chat.title, named=chat.named)
     return chat_id
 
@@ -154,7 +152,6 @@ class _Tree:
 
     def __init__(self, db: sqlite3.Connection, chat_id: str, data: Mapping[File, bytes]) -> None:
         self._db, self._chat_id, self._data = db, chat_id, data
-        self._mark = _MARK + chat_id
         self._last_child: dict[int | None, int] = {}
         self.added: dict[str, int] = {}
 
@@ -162,7 +159,10 @@ class _Tree:
         """Whether the user has neither written in this chat nor moved to another version."""
         query = "SELECT 1 FROM messages WHERE chat_id = ? AND source_id ISNULL"
         has_written = self._db.execute(query, (self._chat_id,)).fetchone()
-        return not has_written and self._leaf() == settings.get(self._db, self._mark)
+        (left_at,) = self._db.execute(
+            "SELECT source_leaf FROM chats WHERE id = ?", (self._chat_id,)
+        ).fetchone()
+        return not has_written and self._leaf() == left_at
 
     def find(self, key: str | None) -> int | None:
         if key is None or key in self.added:
@@ -224,7 +224,7 @@ class _Tree:
         elif below := self._last_child.get(self._leaf()):
             branches.follow(db, chat_id, below)
         if is_untouched:
-            settings.put(db, self._mark, self._leaf())
+            db.execute("UPDATE chats SET source_leaf = ? WHERE id = ?", (self._leaf(), chat_id))
 
     def _leaf(self) -> int | None:
         query = "SELECT message_id FROM branches WHERE chat_id = ? ORDER BY depth DESC LIMIT 1"

@@ -35,6 +35,16 @@ def texts(db: sqlite3.Connection, chat_id: str, stop: int) -> list[Message]:
     return [Message(key, Role(role), tuple(contents.get(key, ()))) for key, role in rows]
 
 
+def last_author(db: sqlite3.Connection, chat_id: str) -> Target | None:
+    """The model that a chat's last message came from, if that is a complete reply that was asked for here."""
+    row = db.execute(
+        "SELECT outcome, provider, base_url, model FROM branches b JOIN messages ON id = b.message_id"
+        " LEFT JOIN requests USING (message_id) WHERE b.chat_id = ? ORDER BY depth DESC LIMIT 1",
+        (chat_id,),
+    ).fetchone()
+    return Target(*row[1:]) if row and row[0] == Outcome.COMPLETE and row[1] else None
+
+
 def add(
     db: sqlite3.Connection, chat_id: str, role: Role, content: Sequence[Part], depth: int = END
 ) -> Message:

@@ -24,6 +24,7 @@ CREATE TABLE chats (
     folder_id INTEGER REFERENCES folders ON DELETE SET NULL,
     unread INTEGER NOT NULL DEFAULT 0,
     trashed REAL,
+    source_leaf INTEGER,  -- the message at which the last import left the branch
     source_id TEXT UNIQUE  -- of an imported chat: its source's name, and its id or hash there
 ) STRICT;
 CREATE INDEX chats_by_place ON chats (trashed, pinned, folder_id, updated);

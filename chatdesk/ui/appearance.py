@@ -9,6 +9,7 @@ from chatdesk.ui.pane import Pane
 from chatdesk.ui.theme import Theme
 
 ZOOMS = (0.7, 0.8, 0.9, 1.0, 1.1, 1.25, 1.5, 1.75, 2.0, 2.5)
+_NARROW = 760
 
 
 class Appearance:
@@ -19,8 +20,14 @@ class Appearance:
         theme.changed.connect(self._restyle)
         if self._zoom != 1:
             self._restyle()
-        if db.read(settings.get, "sidebar hidden"):
-            sidebar.hide()
+        self._hides_sidebar, self._is_narrow = bool(db.read(settings.get, "sidebar hidden")), False
+        sidebar.setHidden(self._hides_sidebar)
+
+    def fit(self, width: int) -> None:
+        """In a narrow window the sidebar gives way, until it is asked for."""
+        if self._is_narrow != (width < _NARROW):
+            self._is_narrow = not self._is_narrow
+            self._sidebar.setHidden(self._is_narrow or self._hides_sidebar)
 
     def choose_theme(self, choice: str) -> None:
         self.theme.choose(choice)
@@ -35,7 +42,9 @@ class Appearance:
 
     def toggle_sidebar(self) -> None:
         self._sidebar.setVisible(self._sidebar.isHidden())
-        self._remember("sidebar hidden", self._sidebar.isHidden())
+        if not self._is_narrow:
+            self._hides_sidebar = self._sidebar.isHidden()
+            self._remember("sidebar hidden", self._hides_sidebar)
 
     def _restyle(self) -> None:
         self._pane.set_zoom(self._zoom)

@@ -79,7 +79,7 @@ GROUPS = {
     ),
     None: (
         Command("Stop the reply, or go back", "Esc", lambda w: w.escape()),
-        Command("Undo the deletion", "Ctrl+Z", lambda w: w.undo.act()),
+        Command("Undo the deletion", "Ctrl+Z", lambda w: w.undo.notice.act()),
         Command("Next chat", "Ctrl+Tab", lambda w: w.workspace.sidebar.step(1)),
         Command("Previous chat", "Ctrl+Shift+Tab Ctrl+Shift+Backtab", lambda w: w.workspace.sidebar.step(-1)),
         Command("Previous message", "Ctrl+Up", lambda w: w.pane.keyboard.step_message(-1)),
@@ -106,6 +106,9 @@ class Commands:
 
     def action(self, title: str) -> QAction:
         return self._actions[title]
+
+    def keys(self, title: str) -> str:
+        return self.action(title).shortcut().toString(QKeySequence.SequenceFormat.NativeText)
 
     def show_menu(self, button: QWidget) -> None:
         menu = new_menu(button)

@@ -29,6 +29,7 @@ class Editor(QPlainTextEdit):
     def __init__(self) -> None:
         super().__init__()
         self._composing = False
+        self.yields_undo = False  # something was deleted since the last key
         self.setAccessibleName(tr("Message"))
         self.setTabChangesFocus(True)
         self.document().documentLayout().documentSizeChanged.connect(self._fit)
@@ -42,11 +43,6 @@ class Editor(QPlainTextEdit):
         self.setPlainText(text)
         self.moveCursor(QTextCursor.MoveOperation.End)
 
-    def replace_text(self, text: str) -> None:
-        """In a way that Undo can take back."""
-        self.selectAll()
-        self.insertPlainText(text)
-
     def set_zoom(self, zoom: float) -> None:
         self.setFont(theme.font(theme.TEXT_SIZE * zoom))
         self._fit()
@@ -56,7 +52,9 @@ class Editor(QPlainTextEdit):
             if self._composing:
                 event.accept()  # Esc then drops the candidate, and stops no reply
                 return True
-            if event.matches(QKeySequence.StandardKey.Undo) and not self.document().isUndoAvailable():
+            if event.matches(QKeySequence.StandardKey.Undo) and (
+                self.yields_undo or not self.document().isUndoAvailable()
+            ):
                 return False  # it is the window's
         return super().event(event)
 
@@ -68,6 +66,7 @@ class Editor(QPlainTextEdit):
 
     def inputMethodEvent(self, event: QInputMethodEvent) -> None:
         self._composing = bool(event.preeditString())
+        self.yields_undo &= not event.commitString()
         super().inputMethodEvent(event)
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
@@ -78,6 +77,7 @@ class Editor(QPlainTextEdit):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         key = event.key()
+        self.yields_undo &= not event.text()
         if key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             if self._composing:
                 return

@@ -3,9 +3,9 @@
 import asyncio
 from functools import partial
 
-from PySide6.QtCore import QObject, QTimer
+from PySide6.QtCore import QObject, QTimer, Signal
 
-from chatdesk.model import Desk, Message
+from chatdesk.model import Desk
 from chatdesk.store import chats
 from chatdesk.store.database import Database
 from chatdesk.ui.composer import Editor
@@ -19,11 +19,13 @@ _SAVE_MS = 600  # after the first unsaved change, however long the typing goes o
 
 
 class DeskKeeper(QObject):
+    undoable = Signal(str, str, object)  # what was done, in which chat, and a function that takes it back
+
     def __init__(self, editor: Editor, view: Transcript, tasks: Tasks) -> None:
         super().__init__(view)
         self.banner = Notice()
         self.editing: int | None = None
-        self._put_by = ""
+        self._put_by = self._unedited = ""
         self._editor, self._view, self._tasks = editor, view, tasks
         self._stored = Desk()  # as it was last read or saved
         self._unsaved: dict[str, tuple[Database, Desk]] = {}  # by chat, until the write is through
@@ -40,22 +42,34 @@ class DeskKeeper(QObject):
         self._set_editing(desk.editing, desk.put_by)
         self._saver.stop()
 
-    def edit(self, message: Message) -> None:
+    def edit(self, message_id: int, text: str, *, is_changed: bool = False) -> None:
         """Put the draft by, and a message in its place."""
-        self._set_editing(message.id, self._put_by if self.editing else self._editor.text())
-        self._editor.replace_text(message.text)
+        self.end_edit()
+        self._set_editing(message_id, self._editor.text())
+        self._unedited = "" if is_changed else text
+        self._editor.set_text(text)
         self._editor.setFocus()
 
     def end_edit(self) -> bool:
-        """Whether there was one. Undo in the composer brings its text back."""
-        if not self.editing:
+        """Whether there was one."""
+        if not (message_id := self.editing):
             return False
-        self._editor.replace_text(self._put_by)
-        self._set_editing(None, "")
+        text, unedited = self._editor.text(), self._unedited
+        self.clear()
+        if text.strip() and text != unedited:
+            resume = partial(self.edit, message_id, text, is_changed=True)
+            self.undoable.emit(tr("Edit discarded."), self._view.branch.chat_id, resume)
         return True
 
+    def give_back(self, text: str, editing: int | None) -> None:
+        """It could not be sent."""
+        if editing:
+            self.edit(editing, text, is_changed=True)
+        else:
+            self._editor.set_text("\n\n".join(filter(None, (text, self._editor.text()))))
+
     def clear(self) -> None:
-        """The draft has been sent."""
+        """Leave only what was put by."""
         self._editor.set_text(self._put_by)
         self._set_editing(None, "")
 
@@ -89,9 +103,9 @@ class DeskKeeper(QObject):
             self._saver.start()
 
     def _set_editing(self, message_id: int | None, put_by: str) -> None:
-        self.editing, self._put_by = message_id, put_by
+        self.editing, self._put_by, self._unedited = message_id, put_by, ""
         if message_id:
-            text = tr("Editing a message. Enter sends it as a new version.")
+            text = tr("Editing. Enter sends a new version.")
             self.banner.say(text, tr("Cancel"), self.end_edit, keys=tr("Esc"), lasting=True)
         else:
             self.banner.hide()

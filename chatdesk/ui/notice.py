@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QProgressBar, QVBoxLayout
 
 from chatdesk.ui.controls import Button, Tone, label, line_up
@@ -13,6 +14,8 @@ _STEPS = 1000
 
 
 class Notice(QFrame):
+    left = Signal()
+
     def __init__(self) -> None:
         super().__init__()
         self.setObjectName("notice")
@@ -66,3 +69,6 @@ class Notice(QFrame):
     def take_back(self, text: str) -> None:
         if self.text.text() == text:
             self.hide()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.left.emit()

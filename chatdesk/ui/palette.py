@@ -95,7 +95,8 @@ class Palette(QWidget):
     async def _catch_up(self) -> None:
         """One search at a time, each for whatever has been typed by then."""
         text = None
-        while text != (text := self.query.text().strip()):
+        while text != self.query.text().strip():
+            text = self.query.text().strip()
             if text:
                 hits = await self._db.read_long(search, text, _HITS)
                 self.results.fill([((h.chat_id, h.message_id, h.needle), _line(h)) for h in hits])

@@ -62,6 +62,7 @@ class Pane(QWidget):
         return notice
 
     def open(self, branch: Branch) -> None:
+        self.finder.hide()
         self.desk.open(branch)
         self._show_chat()
 
@@ -69,6 +70,9 @@ class Pane(QWidget):
         """The stored branch has changed; `changed_at` is where it took another way."""
         self.view.branch.reload()
         if to_end:
+            selection = self.view.marks.selection
+            if selection and selection[1].depth >= self.view.branch.count - 2:  # it was in another version
+                self.view.marks.anchor = self.view.marks.head = None
             self.view.go_to(None)
         elif changed_at is not None:
             self.view.show_changed(changed_at)
@@ -84,8 +88,7 @@ class Pane(QWidget):
         chat = self.view.branch.db.read(chats.get, self.chat_id)
         self.header.title.setText(chat.title if chat else tr("New chat"))
         self.header.temporary.setVisible(is_temporary(self.chat_id))
-        if self.finder.isVisible():
-            self.finder.search(reveal=False)
+        self.finder.search(reveal=False)
 
     def _type(self, text: str) -> None:
         self.composer.setFocus(Qt.FocusReason.OtherFocusReason)

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence, QPaintEvent
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QApplication, QHBoxLayout, QWidget
 
 from chatdesk.chat.directory import Directory
@@ -22,10 +21,10 @@ from chatdesk.ui.history.titler import Titler
 from chatdesk.ui.history.upkeep import Upkeep
 from chatdesk.ui.loop import Tasks
 from chatdesk.ui.model_choice import ModelChoice
-from chatdesk.ui.notice import Notice
 from chatdesk.ui.pane import Pane
 from chatdesk.ui.sidebar.organiser import Organiser
 from chatdesk.ui.theme import Theme
+from chatdesk.ui.undo import Undo
 from chatdesk.ui.versions import Versions
 from chatdesk.ui.words import tr
 from chatdesk.ui.workspace import Workspace
@@ -48,12 +47,12 @@ class Window(QWidget):
         self._db = db
         self.tasks = tasks = Tasks(self._report)
         self.pane: Pane = Pane(db, tasks)
-        self.undo: Notice = self.pane.new_notice()
-        self.notice, self.job, alarm = (self.pane.new_notice() for _ in range(3))
+        undo, self.notice, self.job, alarm = (self.pane.new_notice() for _ in range(4))
         self.models: ModelChoice = ModelChoice(directory, tasks, self.pane, self.notice)
         self.workspace: Workspace = Workspace(db, directory.connect, tasks, self.pane, self.models)
         sidebar = self.workspace.sidebar
         line_up(QHBoxLayout(self), sidebar, self.pane)
+        self.undo: Undo = Undo(undo, self.pane.composer.editor, self.workspace.open_chat)
         self.versions: Versions = Versions(self.workspace, self.pane, self.models, tasks)
         self.organiser: Organiser = Organiser(sidebar, self.workspace.shelves, tasks)
         self.titler: Titler = Titler(db, directory.connect, tasks, self.workspace)
@@ -63,7 +62,7 @@ class Window(QWidget):
         self._connect()
         self.setWindowTitle("chatdesk")
         self.setAcceptDrops(True)
-        self.resize(_SIZE.boundedTo(QApplication.primaryScreen().availableSize()))
+        self.resize(_SIZE.boundedTo(QApplication.primaryScreen().availableSize() * 0.9))
         if target:
             self.models.choose(target)
         elif not self.pane.view.branch.count:
@@ -85,19 +84,19 @@ class Window(QWidget):
     def show_trash(self) -> None:
         from chatdesk.ui.history.trash import TrashDialog
 
-        self.undo.hide()
+        self.undo.notice.hide()
         TrashDialog(self, self._db, self.tasks, self.notice, self.workspace.refresh).open()
 
     def show_backups(self) -> None:
         from chatdesk.ui.history.backups import BackupsDialog
 
-        self.undo.hide()
-        BackupsDialog(self, self.workspace, self.tasks, self.notice).open()
+        self.undo.notice.hide()
+        BackupsDialog(self, self.workspace, self.moving, self.tasks, self.notice).open()
 
     def escape(self) -> None:
         finder, desk = self.pane.finder, self.pane.desk
         if finder.query.hasFocus() or not (
-            self.models.leave_setup() or desk.end_edit() or self.workspace.stop()
+            self.models.leave_setup() or self.workspace.stop() or desk.end_edit()
         ):
             finder.dismiss()
 
@@ -112,12 +111,16 @@ class Window(QWidget):
             await self.workspace.aclose()
         finally:
             self.pane.view.release()
+            self.pane.finder.dismiss()
             await self.tasks.aclose()
             self.upkeep.end()
             self.workspace.shelves.close()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         self.painted.emit()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.appearance.fit(self.width())
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if self.upkeep.is_failing and not self.damage:
@@ -140,23 +143,18 @@ class Window(QWidget):
     def _connect(self) -> None:
         sidebar, header = self.workspace.sidebar, self.pane.header
         for button, title in ((sidebar.new_chat, "New chat"), (sidebar.search, "Search all chats")):
-            action = self._commands.action(title)
-            button.hint = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
-            button.clicked.connect(action.trigger)
+            button.hint = self._commands.keys(title)
+            button.clicked.connect(self._commands.action(title).trigger)
         sidebar.trash.clicked.connect(self.show_trash)
         sidebar.models.clicked.connect(self.models.show_setup)
         header.sidebar.clicked.connect(self.appearance.toggle_sidebar)
         header.more.clicked.connect(lambda: self._commands.show_menu(header.more))
         self.organiser.changed.connect(self.workspace.refresh)
         self.organiser.export_asked.connect(lambda chat_ids: self.moving.choose_export(chat_ids))
-        self.organiser.undoable.connect(self._offer_undo)
-        self.versions.undoable.connect(self._offer_undo)
-        self.workspace.reply_began.connect(self.undo.hide)
-
-    def _offer_undo(self, text: str, undo: Callable[[], None]) -> None:
-        self.undo.say(
-            text, tr("Undo"), undo, keys=self._commands.action("Undo the deletion").shortcut().toString()
-        )
+        for source in (self.organiser, self.versions, self.pane.desk):
+            source.undoable.connect(self.undo.offer)
+        self.undo.keys = self._commands.keys("Undo the deletion")
+        self.workspace.reply_began.connect(self.undo.notice.hide)
 
     def _report(self, error: UserError) -> None:
         def mend(damage: DamagedError) -> None:

@@ -2,7 +2,6 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 
@@ -27,6 +26,7 @@ class Workspace(QObject):
     def __init__(self, db: Database, connect: Connect, tasks: Tasks, pane: Pane, models: ModelChoice) -> None:
         super().__init__(pane)
         self._db, self._tasks, self._pane, self._models = db, tasks, pane, models
+        self._sent_edits: dict[str, int | None] = {}  # by chat, until the message is stored
         self.shelves = shelves.Shelves(db, connect, self)
         self.sidebar = Sidebar(self.shelves)
         self.sidebar.chosen.connect(self.open_chat)
@@ -48,8 +48,11 @@ class Workspace(QObject):
     def refresh(self) -> None:
         """The store has changed in any way."""
         self.sidebar.reload()
-        if self._pane.view.branch.count and not self.shelf.db.read(chats.get, self._pane.chat_id):
-            self.open_chat(self._db.read(chats.blank))
+        db, chat_id = self.shelf.db, self._pane.chat_id
+        if db.read(chats.is_trashed, chat_id) or (
+            self._pane.view.branch.count and not db.read(chats.get, chat_id)
+        ):
+            self.open_chat(self.shelves.blank(temporary=False))
         else:
             self._pane.reload()
 
@@ -66,8 +69,7 @@ class Workspace(QObject):
 
         async def reveal(message_id: int) -> None:
             if (depth := self._db.read(branches.depth_of, message_id)) is None:
-                follow = partial(branches.follow, chat_id=chat_id, message_id=message_id)
-                depth = await self.shelves.kept.change(chat_id, follow)
+                depth = await self._db.write(branches.follow, chat_id, message_id)
             if chat_id == self._pane.chat_id:
                 self._pane.reload()
                 self._pane.finder.point_out(text, depth)
@@ -81,7 +83,7 @@ class Workspace(QObject):
         chat_id = self._pane.chat_id
         is_used = self.shelf.is_busy(chat_id) or self.shelf.db.read(chats.get, chat_id)
         if is_used or temporary != shelves.is_temporary(chat_id):
-            chat_id = shelves.new_id(temporary=True) if temporary else self._db.read(chats.blank)
+            chat_id = self.shelves.blank(temporary=temporary)
         self.open_chat(chat_id)
         self._pane.composer.setFocus()
 
@@ -89,6 +91,7 @@ class Workspace(QObject):
         desk = self._pane.desk
         if (text := self._pane.composer.editor.text()).strip() and (target := self._models.require()):
             self._tasks.watch(self.shelf.send(self._pane.chat_id, text, target, desk.editing))
+            self._sent_edits[self._pane.chat_id] = desk.editing
             desk.clear()
             self.show_busy()
 
@@ -119,6 +122,7 @@ class Workspace(QObject):
             self._pane.desk.save()
 
     def began(self, chat_id: str, reply: Reply) -> None:
+        self._sent_edits.pop(chat_id, None)
         self.reply_began.emit(chat_id)
         if chat_id == self._pane.chat_id:
             self._pane.reload(to_end=True)
@@ -142,8 +146,7 @@ class Workspace(QObject):
         self._tasks.report(error)
         if unsent:
             self.open_chat(chat_id)
-            editor = self._pane.composer.editor
-            editor.set_text("\n\n".join(filter(None, (unsent, editor.text()))))
+            self._pane.desk.give_back(unsent, self._sent_edits.pop(chat_id, None))
 
     def _show(self, chat_id: str) -> None:
         shelf = self.shelves.of(chat_id)

@@ -75,7 +75,7 @@ def test_our_format_loses_nothing(home, other):
     home.write(parts.fold_leftovers)
     for table in ("chats", "desks", "branches", "parts", "requests", "blobs", "messages", "folders"):
         columns = [name for (name,) in home.rows("SELECT name FROM pragma_table_info(?)", table)]
-        query = f"SELECT {', '.join(name for name in columns if name != 'source_id')} FROM {table}"
+        query = f"SELECT {', '.join(name for name in columns if not name.startswith('source_'))} FROM {table}"
         if table in ("chats", "folders"):
             query = (
                 query.replace("number, ", "")

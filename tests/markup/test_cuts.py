@@ -56,12 +56,12 @@ def test_no_cut_is_inside_a_construct(unit):
         assert html == f"<p>{'y' * shift}{' '.join([inner] * 300)}</p>"
 
 
-def test_code_is_cut_every_twelve_lines_and_joins_to_its_exact_text():
+def test_code_is_cut_every_eight_lines_and_joins_to_its_exact_text():
     code = "a\n\n\tb\n" * 9 + "c" * 9000 + "\nd\n"
     document = finished(f"```\n{code}```")
     stretches = document.pieces[0].code.stretches
 
-    assert [stretch.count("\n") for stretch in stretches[:3]] == [12, 12, 3]
+    assert [stretch.count("\n") for stretch in stretches[:4]] == [8, 8, 8, 3]
     assert stretches == [piece.text for piece in document.pieces]
     assert "".join(stretches) == code
     assert to_html(f"```\n{code}```") == f"<pre><code>{code}</code></pre>"

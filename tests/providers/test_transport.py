@@ -1,6 +1,7 @@
 """Requests over real sockets: errors, retries, time-outs, keys, reuse and TLS."""
 
 import asyncio
+import gzip
 import json
 import ssl
 import sys
@@ -306,3 +307,10 @@ def test_the_socket_is_read_once_a_frame(server, monkeypatch):
     run(story())
     assert result(events)["content"] == "x" * 12
     assert reads[-1] - reads[0] >= 6 * pacing.FRAME
+
+
+def test_a_body_that_is_compressed_unasked_is_read(server):
+    body = gzip.compress(event({"content": "Packed"}, "stop"))
+    server.will_stream(headers={"Content-Encoding": "gzip"}).send(body).end()
+    assert result(exchange(server.url))["content"] == "Packed"
+    assert server.requests[0].headers["Content-Type"] == "application/json"

@@ -108,6 +108,7 @@ def test_deleting_several_chats_and_undoing_that(user, server):
     assert user.transcript() == []
     user.presses("Ctrl+Z")
     user.waits_for_sidebar("Today", "Clocks", "Boats", "Apples")
+    assert user.transcript() == ["Clocks", "ok"]
 
 
 def test_a_reply_that_ends_elsewhere_is_marked_until_it_is_read(user, server):

@@ -137,3 +137,26 @@ def test_the_window_shows_what_the_command_line_adds(user, server):
     user.waits_for_sidebar("Today", "From outside", "Mine")
     user.clicks_in_sidebar("From outside")
     assert "Theirs too" in user.screen()
+
+
+def test_nothing_is_sent_into_a_deleted_chat_that_had_no_messages_left(user, server):
+    user.chats(server, "one", "First")
+    user.presses("Ctrl+Up")
+    for gone in ("First", "one\n"):
+        user.presses("Del")
+        user.waits_until(lambda gone=gone: gone not in "\n".join([*user.transcript(), ""]))
+        user.waits_until(lambda: user.view.branch.count == len(user.transcript()))
+    deleted = user.pane.chat_id
+    user.presses("Esc", "Ctrl+Shift+Backspace")
+    user.waits_until(lambda: user.pane.chat_id != deleted)
+    user.chats(server, "Precious", "ok")
+    assert user.sidebar() == ["Today", "Precious"]
+
+
+def test_an_unsent_temporary_chat_keeps_its_draft(user):
+    user.presses("Ctrl+Shift+N")
+    user.types("Not yet")
+    user.presses("Ctrl+N")
+    user.awaits(user.window.workspace.shelves.temporary.db.write(lambda _: None))
+    user.presses("Ctrl+Shift+N")
+    assert user.draft() == "Not yet"

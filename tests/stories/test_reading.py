@@ -86,8 +86,8 @@ def test_resizing_keeps_the_first_line_in_place(user, server):
     user.chats(server, "Go", "".join(f"Start {n}. {'word ' * 60}\n\n" for n in range(60)))
     user.swipes(-2000)
     first = user.view.stack.at(0).position
-    user.window.resize(700, 700)
-    user.waits_until(lambda: user.view.stack.width < 500)
+    user.window.resize(780, 700)
+    user.waits_until(lambda: user.view.stack.width < 600)
     assert user.view.stack.at(0).position == first
 
 
@@ -202,3 +202,11 @@ def test_hostile_text_is_shown_and_copied_whole(user, server, source):
     user.pixels()
     user.presses("Ctrl+Shift+C")
     assert QApplication.clipboard().text().startswith(source)
+
+
+def test_the_sidebar_gives_way_in_a_narrow_window(user):
+    sidebar = user.window.workspace.sidebar
+    user.window.resize(600, 700)
+    user.waits_until(sidebar.isHidden)
+    user.window.resize(1000, 700)
+    user.waits_until(sidebar.isVisible)

@@ -37,9 +37,30 @@ def test_escape_cancels_an_edit_and_undo_brings_its_text_back(user, server):
     user.types(" and more")
     user.presses("Esc")
     assert user.draft() == ""
-    user.presses("Ctrl+Z")
+    user.presses("Ctrl+N", "Ctrl+Z")
     user.chats(server, "", "Third")
-    assert user.transcript()[2:] == ["two", "Second", "two and more", "Third"]
+    assert user.transcript()[2:] == ["two and more", "Third"]
+
+
+def test_escape_stops_a_reply_before_it_cancels_an_edit(user, server):
+    server.will_stream().say("Slow")
+    user.sends("one")
+    user.waits_to_see("Slow")
+    user.presses("Up", "Esc")
+    user.waits_to_see("Stopped")
+    assert user.draft() == "one"
+
+
+def test_an_edit_that_cannot_be_stored_is_still_an_edit(user, server):
+    two_exchanges(user, server)
+    refuse = "CREATE TRIGGER no BEFORE INSERT ON messages BEGIN SELECT raise(FAIL, 'no room'); END"
+    user.awaits(user.db.write(lambda db: db.execute(refuse)))
+    user.presses("Up")
+    user.sends("!")
+    user.waits_to_see("no room")
+    user.awaits(user.db.write(lambda db: db.execute("DROP TRIGGER no")))
+    user.chats(server, "", "Other")
+    assert user.transcript() == ["one", "First", "two!", "Other"]
 
 
 def test_regenerating_an_earlier_reply_with_another_model(user, server):
@@ -112,3 +133,52 @@ def test_deleting_the_reply_that_is_streaming(user, server):
     server.will_say("Right")
     user.presses("Ctrl+R")
     user.waits_to_see("one\nRight")
+
+
+def test_several_deletions_are_undone_in_turn_and_spare_the_draft(user, server):
+    two_exchanges(user, server)
+    user.types("draft")
+    user.presses("Ctrl+Up", "Del", "Del")  # the second comes before the first is shown
+    user.waits_until(lambda: "Second" not in user.screen())
+    user.presses("Del")
+    user.waits_until(lambda: "two" not in user.screen())
+    assert user.transcript() == ["one", "First"]
+    user.presses("Esc", "Ctrl+Z", "Ctrl+Z")
+    user.waits_to_see("one\nFirst\ntwo\nSecond")
+    assert user.draft() == "draft"
+
+
+def test_deleting_one_of_several_versions_takes_what_followed_it(user, server):
+    user.chats(server, "one", "First")
+    user.presses("Up")
+    user.chats(server, "!", "Other")
+    user.chats(server, "two", "Second")
+    user.right_clicks(user.point_at("one!"))
+    user.picks("Delete")
+    user.waits_to_see("with the messages after it: 3")
+    assert user.transcript() == ["one", "First"]
+    assert user.view.branch.bubble(0).message.versions == 1
+    user.presses("Ctrl+Z")
+    user.waits_to_see("one!\nOther\ntwo\nSecond")
+
+
+def test_looking_at_another_version_does_not_stop_the_reply(user, server):
+    user.chats(server, "one", "First")
+    reply = server.will_stream().say("Still")
+    user.presses("Ctrl+R")
+    user.waits_to_see("Still")
+    user.presses("Ctrl+Up", "Left")
+    user.waits_to_see("First")
+    reply.say(" going").finish()
+    user.waits_for_the_reply()
+    user.presses("Right")
+    user.waits_to_see("Still going")
+
+
+def test_a_selection_does_not_pass_to_a_new_version(user, server):
+    user.chats(server, "one", "alpha beta")
+    user.drags(user.point_at("beta"), user.point_at("beta", after=True))
+    server.will_say("Wholly different")
+    user.presses("Ctrl+R")
+    user.waits_to_see("Wholly")
+    assert user.view.marks.selection is None

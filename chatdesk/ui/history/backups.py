@@ -10,6 +10,7 @@ from chatdesk.store.backups import Backup, Kind
 from chatdesk.store.database import DamagedError
 from chatdesk.ui.controls import Tone
 from chatdesk.ui.dialogs import Dialog, confirm
+from chatdesk.ui.history.moving import Moving
 from chatdesk.ui.listing import Line, Listing
 from chatdesk.ui.loop import Tasks
 from chatdesk.ui.notice import Notice
@@ -18,13 +19,16 @@ from chatdesk.ui.workspace import Workspace
 
 
 class BackupsDialog(Dialog):
-    def __init__(self, window: QWidget, workspace: Workspace, tasks: Tasks, notice: Notice) -> None:
+    def __init__(
+        self, window: QWidget, workspace: Workspace, moving: Moving, tasks: Tasks, notice: Notice
+    ) -> None:
         self.listing = Listing[Backup](tr("Backups"), rows=6)
         db = workspace.shelves.kept.db
         found = backups.listed(db.path.parent)
         text = tr("While you chat, a backup is made every hour. They are kept in {}").format(db.path.parent)
         super().__init__(window, tr("Backups"), text, self.listing, way_out=tr("Close"))
         self._window, self._workspace, self._tasks, self._notice = window, workspace, tasks, notice
+        self._moving = moving
         self.listing.fill([(backup, _line(backup)) for backup in found])
         self.listing.setVisible(bool(found))
         self.offer(tr("Back up now"), partial(tasks.call, partial(_back_up, workspace, notice)))
@@ -34,7 +38,7 @@ class BackupsDialog(Dialog):
         for backup in self.listing.chosen():
             title = tr("Go back to {}?").format(date_text(backup.made))
             text = tr("Your present history is set aside first. You can restore it from the same list.")
-            work = partial(_restore, self._workspace, self._notice, backup)
+            work = partial(_restore, self._workspace, self._moving, self._notice, backup)
             confirm(self._window, title, text, tr("Restore"), partial(self._tasks.call, work))
 
 
@@ -52,9 +56,9 @@ async def _back_up(workspace: Workspace, notice: Notice) -> None:
     notice.say(tr("The backup is made and checked."))
 
 
-async def _restore(workspace: Workspace, notice: Notice, backup: Backup) -> None:
+async def _restore(workspace: Workspace, moving: Moving, notice: Notice, backup: Backup) -> None:
     with notice.showing(tr("Restoring…")):
-        async with workspace.paused():
+        async with moving.halted(), workspace.paused():
             await backups.restore(workspace.shelves.kept.db, backup)
     notice.say(tr("Restored. The history from before is listed under Backups."))
 

@@ -1,12 +1,14 @@
 """Importing and exporting from the window, one job after another, while chatting goes on."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import asynccontextmanager
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
+from chatdesk.chat.shelves import is_temporary
 from chatdesk.exchange import exporter
 from chatdesk.exchange.importer import Summary, import_path
 from chatdesk.model import UserError
@@ -30,6 +32,15 @@ class Moving:
     def __init__(self, window: QWidget, workspace: Workspace, tasks: Tasks, notice: Notice) -> None:
         self._window, self._workspace, self._tasks, self._notice = window, workspace, tasks, notice
         self._turn = asyncio.Lock()
+        self._job: asyncio.Future[object] | None = None
+
+    @asynccontextmanager
+    async def halted(self) -> AsyncIterator[None]:
+        """Cancel the job that is running, and start no other."""
+        if self._job:
+            self._job.cancel()
+        async with self._turn:
+            yield
 
     def choose_import(self, *, folder: bool) -> None:
         ask_path(self._window, tr("Import chats"), lambda path: self.import_paths([path]), folder=folder)
@@ -39,6 +50,9 @@ class Moving:
 
     def choose_export(self, chat_ids: Sequence[str] | None) -> None:
         """None stands for all chats."""
+        if len({is_temporary(chat_id) for chat_id in chat_ids or ()}) > 1:
+            self._notice.say(tr("Export temporary chats apart from the others."))
+            return
         formats = [
             ("markdown", Line("Markdown", tr("For reading and editing anywhere"))),
             ("html", Line(tr("Web page"), tr("Self-contained, with no scripts"))),
@@ -112,7 +126,7 @@ class Moving:
             self._notice.say(title, tr("Cancel"), job.cancel, lasting=True, progress=share)
 
         async with self._turn:
-            job = self._tasks.start(work(show), report=lambda _: None)
+            job = self._job = self._tasks.start(work(show), report=lambda _: None)
             show(0)
             await asyncio.wait([job])
             self._notice.hide()

@@ -193,7 +193,7 @@ class _Rows(QStyledItemDelegate):
         rect = QRectF(option.rect).adjusted(10, 0, -10, 0)
         words, target = rect.adjusted(10, 0, -8, 0), self._view.drop_target
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        if target and entry.key and (entry.folder or entry.pinned) and target[2:] == entry[2:]:
+        if target and entry.key and any(entry.place) and target.place == entry.place:
             fill_rounded(painter, rect, 8, c.user)
         elif entry.key and option.state & (state.State_Selected | state.State_MouseOver):
             is_active = option.state & state.State_Selected and self._view.hasFocus()

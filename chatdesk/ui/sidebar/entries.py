@@ -21,6 +21,10 @@ class Entry(NamedTuple):
     pinned: bool = False
 
     @property
+    def place(self) -> tuple[Folder | None, bool]:
+        return self.folder, self.pinned
+
+    @property
     def key(self) -> str | int | None:
         """None for a heading."""
         return self.chat.id if self.chat else self.folder.id if self.folder else None
@@ -57,6 +61,7 @@ def _dated(found: list[Chat]) -> Iterator[Entry]:
     for chat in found:
         day = date.fromtimestamp(chat.updated)
         name = next((name for most, name in names if (today - day).days <= most), str(day.year))
-        if group != (group := name):
+        if name != group:
+            group = name
             yield Entry(name)
         yield Entry(chat.title, chat)

@@ -23,7 +23,7 @@ Job = Callable[[sqlite3.Connection, list[str]], object]
 
 class Organiser(QObject):
     changed = Signal()
-    undoable = Signal(str, object)  # what was done, and a function that takes it back
+    undoable = Signal(str, str, object)  # what was done, in which chat, and a function that takes it back
     export_asked = Signal(list)
 
     def __init__(self, sidebar: Sidebar, shelves: Shelves, tasks: Tasks) -> None:
@@ -50,7 +50,7 @@ class Organiser(QObject):
             ask_name(self._sidebar, tr("Rename the chat"), chosen[0].title, partial(take, chosen[0]))
 
     def toggle_pin(self, chosen: Sequence[Chat] = ()) -> None:
-        chosen = chosen or self.chosen()
+        chosen = [chat for chat in chosen or self.chosen() if not is_temporary(chat.id)]
         self._write(
             _ids(chosen), partial(chats.set_pinned, is_pinned=not all(chat.pinned for chat in chosen))
         )
@@ -61,7 +61,10 @@ class Organiser(QObject):
                 self._shelves.of(chat_id).stop(chat_id)
             self._write(ids, partial(chats.set_trashed, is_trashed=True))
             done = tr("Chat deleted.") if len(ids) == 1 else tr("{:,} chats deleted.").format(len(ids))
-            self.undoable.emit(done, partial(self._write, ids, partial(chats.set_trashed, is_trashed=False)))
+            was_open = self._sidebar.current if self._sidebar.current in ids else ""
+            self.undoable.emit(
+                done, was_open, partial(self._write, ids, partial(chats.set_trashed, is_trashed=False))
+            )
 
     def new_folder(self, chat_ids: Sequence[str] = ()) -> None:
         def take(name: str) -> None:
@@ -70,7 +73,7 @@ class Organiser(QObject):
         ask_name(self._sidebar, tr("New folder"), "", take)
 
     def show_folders(self) -> None:
-        if chosen := self.chosen():
+        if chosen := [chat for chat in self.chosen() if not is_temporary(chat.id)]:
             menu = self._add_folders(new_menu(self._sidebar), chosen)
             menu.popup(self._sidebar.window().geometry().center() - menu.rect().center())
             menu.setActiveAction(menu.actions()[0])

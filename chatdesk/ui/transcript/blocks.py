@@ -177,7 +177,7 @@ class BlockRow:
     def _clip(self, content: int, height: int) -> int:
         """Let a row that is too wide scroll sideways. Returns its height with the scroll bar."""
         row, c, shift = self.row, self._look.colours, self._shift(content)
-        row.overflow = max(0, content - self._width)
+        row.overflow, row.shift = max(0, content - self._width), shift
         slider = _SLIDER * bool(row.overflow and self._setting.closes)
         row.clip = QRectF(self._left - 2, self._top, self._width + 4, height + slider)
         row.over += [shapes.fade(row.clip, c.reply, right=False)] * (shift > 0)

@@ -75,6 +75,7 @@ class FindBar(QFrame):
     def dismiss(self) -> None:
         self.closed.emit()
         self.hide()
+        self._grown.stop()
         self.search(reveal=False)
 
     def grew(self) -> None:
@@ -87,7 +88,7 @@ class FindBar(QFrame):
             self._search.cancel()
         query = "" if self.isHidden() else self.query.text()
         self._search = self._tasks.start(self._run(query, start, reveal, within)) if query else None
-        if not query:
+        if not query and (self._view.marks.hits or self.isVisible()):
             self._show([], None)
 
     def step(self, by: int) -> None:

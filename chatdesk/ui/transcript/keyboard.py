@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import QEvent, QObject, QPoint, QPointF, Qt, Signal
-from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QKeySequence
+from PySide6.QtGui import QContextMenuEvent, QGuiApplication, QKeyEvent, QKeySequence
 
 from chatdesk.model import Bookmark, Position
 from chatdesk.ui.transcript import clipboard
@@ -81,6 +81,10 @@ class Keyboard(QObject):
                 clipboard.put(bubble.snapshot().text)
         elif event.key() == Qt.Key.Key_Menu:
             self.show_menu(None)
+        elif event.matches(QKeySequence.StandardKey.Paste):
+            self.typed.emit(QGuiApplication.clipboard().text())
+        elif event.key() == Qt.Key.Key_Delete and event.isAutoRepeat():
+            pass
         elif run := self._keys.get(event.key()):
             run()
         elif (
@@ -113,11 +117,12 @@ class Keyboard(QObject):
             self._actions.show_menu(bubble, None, view.viewport().mapToGlobal(corner))
 
     def _sideways(self, direction: int) -> None:
-        """Scroll a wide block of the message if one is in sight, or else change its version."""
+        """Scroll a wide block of the message while one in sight can, or else change its version."""
         if (bubble := self._bubble()) is None:
             return
-        if wide := [each for each in self._view.stack.placed if each.bubble is bubble and each.row.overflow]:
-            self._view.nudge_sideways(wide[0], direction * 2 * _STEP)
+        wide = (each for each in self._view.stack.placed if each.bubble is bubble and each.row.scrolls_with)
+        if found := next((each for each in wide if each.row.can_scroll(direction)), None):
+            self._view.nudge_sideways(found, direction * 2 * _STEP)
         elif self._view.current is not None:
             self._actions.asked.emit(
                 Action.NEXT_VERSION if direction > 0 else Action.PREVIOUS_VERSION, bubble.message

@@ -88,6 +88,7 @@ class Row:
     awaited: list[Source] = field(default_factory=list)
     clip: QRectF | None = None  # for the cells
     overflow: int = 0  # how far it can scroll sideways
+    shift: int = 0  # and how far it has
     columns: list[tuple[int, int]] = field(default_factory=list)  # the offset and left edge of each
     scrolls_with: Table | Position | None = None
     slider: QRectF | None = None  # where its sideways scroll bar is
@@ -95,6 +96,9 @@ class Row:
     def add(self, box: TextBox, x: float, y: float, offset: int = 0) -> None:
         self.cells.append(Cell(box, QPointF(x, y), offset))
         self.awaited += box.awaited
+
+    def can_scroll(self, direction: int) -> bool:
+        return self.shift < self.overflow if direction > 0 else self.shift > 0
 
     def cell_at(self, point: QPointF) -> Cell:
         return next((cell for cell in reversed(self.cells) if cell.origin.x() <= point.x()), self.cells[0])
