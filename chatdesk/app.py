@@ -130,6 +130,13 @@ async def _warm_up(painted: asyncio.Event, window: Window, directory: Directory)
     await painted.wait()
     await asyncio.sleep(_WARM_UP_SECONDS)
     await asyncio.wait([directory.transport.warm_up()])
-    await asyncio.to_thread(markup.warm_up)
+    await asyncio.to_thread(_load_the_rest)
     gc.freeze()
     await window.upkeep.begin()
+
+
+def _load_the_rest() -> None:
+    import chatdesk.providers.server  # noqa: F401
+
+    markup.Document()
+    markup.warm_up()

@@ -14,7 +14,6 @@ from chatdesk.model import Target, UserError
 from chatdesk.providers.addresses import clean_address, clean_key, host, origin
 from chatdesk.providers.catalogue import BUILTIN, Provider
 from chatdesk.providers.events import Backend
-from chatdesk.providers.server import Server
 from chatdesk.providers.transport import Transport
 from chatdesk.store import settings
 from chatdesk.store.database import Database
@@ -23,6 +22,7 @@ from chatdesk.store.keys import Keys
 if TYPE_CHECKING:
     from chatdesk.providers.builtin.engine import Engine
     from chatdesk.providers.builtin.models import Library
+    from chatdesk.providers.server import Server
 
 _LOCAL_SECONDS = 2
 _RELAYED = "openai"  # the provider that OPENAI_BASE_URL moves
@@ -91,6 +91,8 @@ class Directory:
         return saved
 
     async def server(self, base_url: str) -> Server:
+        from chatdesk.providers.server import Server
+
         key = self.keys.held(base_url)
         if not key and self._db.read(settings.get, f"keyring has {base_url}"):  # asking may prompt to unlock
             key = await self.keys.load(base_url)
@@ -100,6 +102,7 @@ class Directory:
 
     async def find_local(self) -> list[Target]:
         """The models of the servers on this computer. No key is sent to what may be any program."""
+        from chatdesk.providers.server import Server
 
         async def ask(provider: Provider, base_url: str) -> list[Target]:
             try:

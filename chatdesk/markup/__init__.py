@@ -1,11 +1,35 @@
-"""Markdown source in, pieces and styled spans out, at a cost per delta that does not grow."""
+"""Markdown source in, pieces and styled spans out, at a cost per delta that does not grow.
 
-from chatdesk.markup.copying import copy_table, excerpt
-from chatdesk.markup.document import Document
-from chatdesk.markup.html import to_html
-from chatdesk.markup.inline import warm_up
+Each name is imported when it is first used, as the window opens before it has any Markdown to show.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from chatdesk.markup.pieces import FORMULA_MARK, Code, Item, Kind, Piece, Quote, Span, Style, Table, shown
-from chatdesk.markup.search import find, may_contain
+
+if TYPE_CHECKING:
+    from chatdesk.markup.copying import copy_table, excerpt
+    from chatdesk.markup.document import Document
+    from chatdesk.markup.html import to_html
+    from chatdesk.markup.inline import warm_up
+    from chatdesk.markup.search import find, may_contain
+else:
+    _MODULES = {
+        "Document": "document",
+        "copy_table": "copying",
+        "excerpt": "copying",
+        "find": "search",
+        "may_contain": "search",
+        "to_html": "html",
+        "warm_up": "inline",
+    }
+
+    def __getattr__(name: str) -> object:
+        if name not in _MODULES:
+            raise AttributeError(name)
+        return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+
 
 __all__ = [
     "FORMULA_MARK",

@@ -4,7 +4,7 @@ import ssl
 import sys
 from http.cookiejar import CookieJar, DefaultCookiePolicy
 
-import anyio.streams.tls  # noqa: F401  (httpx would otherwise import it during the first request)
+import anyio
 import truststore
 
 # httpx does without its command line, and so without click, rich and pygments, if that fails to import.
@@ -15,6 +15,7 @@ _LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
 
 
 def make_client(connect_seconds: float) -> httpx.AsyncClient:
+    anyio.run(anyio.sleep, 0)  # loads its back end, which the first request would otherwise wait for
     return httpx.AsyncClient(
         verify=truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
         timeout=httpx.Timeout(None, connect=connect_seconds),  # the transport watches for silence itself

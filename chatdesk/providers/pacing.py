@@ -7,7 +7,7 @@ from typing import Any
 
 from anyio.abc import ByteStream
 
-FRAME = 1 / 27
+FRAME = 1 / 26
 _BACKLOG = 48 * 1024  # a read of this many bytes means that the server is ahead of us
 _PROMPT_READS = 3  # after a request: its headers and first delta wait for no frame
 

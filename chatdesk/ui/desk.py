@@ -15,7 +15,7 @@ from chatdesk.ui.transcript.branch import Branch
 from chatdesk.ui.transcript.view import Transcript
 from chatdesk.ui.words import tr
 
-_SAVE_MS = 600  # after the first unsaved change, however long the typing goes on
+_SAVE_MS = 750  # after the first unsaved change, however long the typing goes on
 
 
 class DeskKeeper(QObject):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QDialog, QFileDialog, QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QDialog, QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
 
 from chatdesk.ui.controls import Button, Tone, label, line_up
 from chatdesk.ui.words import tr
@@ -75,6 +75,8 @@ def ask_path(
     kinds: Sequence[str] = (),
 ) -> None:
     """A file that exists, a `folder`, or a file to save. The dialog asks before one is replaced."""
+    from PySide6.QtWidgets import QFileDialog  # PySide builds a class when it is imported
+
     dialog = QFileDialog(parent, title)
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     if save_as:

@@ -65,7 +65,8 @@ def beside_peers(options, common):
     common = [*common, f"--runs={options.runs}"]
     results = {"chatdesk": ours(*common)}
     for name in options.only.split(",") if options.peers else ():
-        results[PEERS[name]] = summary([HERE / "peers" / "run.sh", options.peers, name, *common])
+        once = [] if name == "llama" else ["--runs=1"]  # the other two are slow, and seldom the best
+        results[PEERS[name]] = summary([HERE / "peers" / "run.sh", options.peers, name, *common, *once])
     rows, bars = [], []
     for title, path, wanted in FIGURES:
         own, *others = (figure(each, path) for each in results.values())

@@ -17,9 +17,12 @@ from PySide6.QtWidgets import QApplication
 
 from chatdesk import markup
 from chatdesk.chat.directory import Directory
+from chatdesk.exchange import exporter
 from chatdesk.model import Target
 from chatdesk.providers.transport import Transport
+from chatdesk.store import settings
 from chatdesk.store.database import Database
+from chatdesk.ui.history import titler
 from chatdesk.ui.loop import make_loop
 from chatdesk.ui.theme import Theme
 from chatdesk.ui.window import Window
@@ -184,6 +187,19 @@ class Bench:
                 self.send("Go", self.server.url)
                 await self.settle()
                 self.view.scroll_by(-900)
+        async with self.longest_block("searching all chats"):
+            self.window.search.begin()
+            for key in "latency":
+                QTest.keyClick(self.window.search.query, key)
+                await asyncio.sleep(0.08)
+            self.window.search.dismiss()
+        db = self.window.workspace.shelf.db
+        path = db.folder / "chats.jsonl"
+        async with self.longest_block("exporting 14,000 messages"):
+            await exporter.export(db, "openai", path)
+        async with self.longest_block("importing them"):
+            self.window.moving.import_paths([path])
+            await until(lambda: "imported" in self.window.job.text.text())
         clipboard.setText("A line of a log file, which goes on for a while.\n" * 100_000)
         async with self.longest_block("pasting 5 MB"):
             self.pane.composer.editor.paste()
@@ -191,6 +207,7 @@ class Bench:
 
 async def measure(db, folder, replay_url, server, names):
     await db.write(history.fill, CHATS)
+    await db.write(settings.put, titler.SETTING, False)  # its requests would take the scripted answers
     directory = Directory(db, Transport(), [], {}, folder)
     window = Window(
         db, directory, Theme(QApplication.instance(), "light"), Target("mock", replay_url, "mock")

@@ -15,7 +15,7 @@ from chatdesk.ui.words import tr
 from chatdesk.ui.workspace import Workspace
 
 RETRY_MS = 2000
-_GATHER_MS = 500
+_GATHER_MS = 1500  # our own writes wake the watcher too
 _BACKUP_MS = 5000  # after launch or a reply, so that it stands in the way of neither
 
 

@@ -35,6 +35,7 @@ from PySide6.QtWidgets import (
     QStyledItemDelegate,
     QStyleOptionViewItem,
     QToolTip,
+    QWidget,
 )
 
 from chatdesk.ui import theme
@@ -74,6 +75,7 @@ class ChatList(QListView):
 
     def __init__(self, is_busy: Callable[[str], bool]) -> None:
         super().__init__()
+        self.setViewport(QWidget())  # as in the transcript, for a quicker launch
         self.entries: list[Entry] = []
         self.drop_target: Entry | None = None
         self._model = _Model(self.entries)

@@ -8,7 +8,8 @@ from PySide6.QtCore import QObject, QPoint, QTimer, Signal
 from PySide6.QtGui import QClipboard, QGuiApplication
 from PySide6.QtWidgets import QMenu
 
-from chatdesk.markup import Code, copy_table, excerpt
+from chatdesk import markup
+from chatdesk.markup import Code
 from chatdesk.markup.highlight import file_suffix
 from chatdesk.model import Attachment, Message, Part, Role, UserError
 from chatdesk.store import parts
@@ -109,7 +110,7 @@ class Actions(QObject):
             menu.addAction(tr("Save code as…"), lambda: self._save(code))
         if piece and (table := piece.table):
             document = spot.placed.bubble.sections[spot.placed.slot.place].document
-            menu.addAction(tr("Copy table"), lambda: clipboard.put(*copy_table(document, table)))
+            menu.addAction(tr("Copy table"), lambda: clipboard.put(*markup.copy_table(document, table)))
 
     def _quote(self, bubble: Bubble) -> None:
         if self._view.marks.selection:
@@ -157,7 +158,9 @@ def _text_of(code: Code) -> str:
 
 
 async def _copy_plain(message: Message) -> None:
-    text, _ = await asyncio.to_thread(lambda: excerpt(clipboard.document_of(message.text, message.role)))
+    text, _ = await asyncio.to_thread(
+        lambda: markup.excerpt(clipboard.document_of(message.text, message.role))
+    )
     clipboard.put(text)
 
 

@@ -1,5 +1,7 @@
 """Lays out a piece of Markdown as a row."""
 
+from __future__ import annotations
+
 from functools import partial
 from math import ceil
 from typing import NamedTuple
@@ -7,7 +9,8 @@ from typing import NamedTuple
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
 
-from chatdesk.markup import Document, shown
+from chatdesk import markup
+from chatdesk.markup import shown
 from chatdesk.markup.highlight import Colour
 from chatdesk.markup.pieces import Item, Kind, Piece, Quote, Span, Style
 from chatdesk.ui.icons import fill_rounded, paint_icon
@@ -62,7 +65,7 @@ def _item_indent(item: Item, look: Look) -> float:
 class BlockRow:
     """Builds `row`."""
 
-    def __init__(self, setting: Setting, document: Document, look: Look, formulas: Formulas) -> None:
+    def __init__(self, setting: Setting, document: markup.Document, look: Look, formulas: Formulas) -> None:
         self._setting, self._look, self._formulas = setting, look, formulas
         piece, c = setting.piece, look.colours
         self._spans = document.spans(piece)

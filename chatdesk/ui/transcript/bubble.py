@@ -5,8 +5,8 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from chatdesk import markup
 from chatdesk.chat.reply import Cursor, Reply
-from chatdesk.markup import Document
 from chatdesk.markup.pieces import Table
 from chatdesk.model import Attachment, Message, Outcome, Part, Position, Role, Text, ToolCall, estimate_lines
 
@@ -34,7 +34,7 @@ class Section:
 
     def __init__(self, part: Part, role: Role) -> None:
         self.part = part  # of a live reply: its latest gain, which has the current details
-        self.document = Document(typed=role is Role.USER)
+        self.document = markup.Document(typed=role is Role.USER)
         self.folds = not isinstance(part, Text) or role is Role.SYSTEM
         self.size = 0
         self._backlog = _ARGUMENTS_FENCE if isinstance(part, ToolCall) else ""

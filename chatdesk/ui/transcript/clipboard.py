@@ -1,12 +1,14 @@
 """Puts parts of a chat on the clipboard."""
 
+from __future__ import annotations
+
 import asyncio
 from collections.abc import Iterable, Iterator
 
 from PySide6.QtCore import QMimeData
 from PySide6.QtGui import QClipboard, QGuiApplication
 
-from chatdesk.markup import Document, excerpt
+from chatdesk import markup
 from chatdesk.model import Message, Position, Reasoning, Role, Text
 from chatdesk.ui.transcript.branch import Branch
 
@@ -19,8 +21,8 @@ def put(text: str, html: str = "", mode: QClipboard.Mode = QClipboard.Mode.Clipb
     QGuiApplication.clipboard().setMimeData(data, mode)
 
 
-def document_of(text: str, role: Role) -> Document:
-    document = Document(typed=role is Role.USER)
+def document_of(text: str, role: Role) -> markup.Document:
+    document = markup.Document(typed=role is Role.USER)
     document.feed(text)
     document.finish()
     return document
@@ -42,7 +44,7 @@ def _excerpts(
             here = (message.depth, place)
             is_shown = isinstance(part, Text) or (message.id, place) in unfolded
             if isinstance(part, Text | Reasoning) and is_shown and first <= here <= last:
-                yield excerpt(
+                yield markup.excerpt(
                     document_of(part.text, message.role),
                     (start.piece, start.offset) if here == first else None,
                     (end.piece, end.offset) if here == last else None,

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from PySide6.QtCore import QSignalBlocker, Qt, QTimer, Signal
 from PySide6.QtWidgets import QApplication, QFrame, QHBoxLayout, QLineEdit
 
-from chatdesk.markup import find, may_contain
+from chatdesk import markup
 from chatdesk.model import Bookmark, Message, Position
 from chatdesk.ui.controls import Button, label, line_up
 from chatdesk.ui.loop import Tasks
@@ -152,10 +152,10 @@ def _hits_in(messages: list[Message], query: str) -> Iterator[list[Hit]]:
     for message in messages:
         yield []
         for place, part in enumerate(message.parts):
-            if not may_contain(source_of(part), query):
+            if not markup.may_contain(source_of(part), query):
                 continue
             section = Section(part, message.role)
             while not section.scan(whole=True):
                 yield []
-            for found in find(section.document, query):
+            for found in markup.find(section.document, query):
                 yield [(Position(message.depth, place, piece, start), end) for piece, start, end in found]

@@ -1,6 +1,6 @@
 """The transcript's measures, and its fonts at one zoom."""
 
-from functools import cache
+from functools import cache, cached_property
 
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QTextCharFormat
 
@@ -38,10 +38,8 @@ class Look:
     def __init__(self, zoom: float, colours: theme.Colours | None = None) -> None:
         self.zoom, self.colours = zoom, colours or theme.colours()
         self.text = Face(theme.TEXT_SIZE * zoom)
-        self.small = Face(12.4 * zoom)
         self.heading = cache(lambda level: Face(_HEADING_SIZES[level - 1] * zoom, bold=True, leading=1.4))
         self.format = cache(self._format)
-        self.code = Face(13 * zoom, mono=True)
         self.wide_space = QTextCharFormat()  # beside a code span, whose ground reaches into it
         self.wide_space.setFontWordSpacing(2)
         c = self.colours
@@ -56,6 +54,14 @@ class Look:
             Colour.DELETED: c.danger,
         }
         self.syntax = {colour: _inked(ink) for colour, ink in inks.items()}
+
+    @cached_property
+    def small(self) -> Face:
+        return Face(12.4 * self.zoom)
+
+    @cached_property
+    def code(self) -> Face:
+        return Face(13 * self.zoom, mono=True)
 
     def _format(self, style: Style, linked: bool, size: float) -> QTextCharFormat:
         made = _inked(self.colours.accent) if linked else QTextCharFormat()

@@ -6,7 +6,7 @@ from math import copysign
 
 from PySide6.QtCore import QSignalBlocker, Qt, QTimer, Signal
 from PySide6.QtGui import QFocusEvent, QPaintEvent, QResizeEvent, QShowEvent, QWheelEvent
-from PySide6.QtWidgets import QAbstractScrollArea, QAbstractSlider, QApplication, QFrame
+from PySide6.QtWidgets import QAbstractScrollArea, QAbstractSlider, QApplication, QFrame, QWidget
 
 from chatdesk.model import Bookmark, Position
 from chatdesk.providers.events import Retrying
@@ -36,6 +36,7 @@ class Transcript(QAbstractScrollArea):
 
     def __init__(self, branch: Branch, zoom: float) -> None:
         super().__init__()
+        self.setViewport(QWidget())  # to wrap the default one, PySide would build every widget class
         self.marks = Marks()
         self.hovered: Control | None = None
         self.done: Control | None = None  # shows a tick for a moment
