@@ -31,8 +31,12 @@ def document_of(text: str, role: Role) -> markup.Document:
 async def between(branch: Branch, start: Position, end: Position) -> tuple[str, str]:
     """A range as plain text and as HTML. Most of it may never have been laid out, so a thread reads it."""
     messages, unfolded = await branch.read(start.depth, end.depth + 1), set(branch.unfolded)
-    excerpts = await asyncio.to_thread(lambda: list(_excerpts(messages, unfolded, start, end)))
-    return "\n\n".join(text for text, _ in excerpts if text), "".join(html for _, html in excerpts)
+
+    def join() -> tuple[str, str]:
+        excerpts = list(_excerpts(messages, unfolded, start, end))
+        return "\n\n".join(text for text, _ in excerpts if text), "".join(html for _, html in excerpts)
+
+    return await asyncio.to_thread(join)
 
 
 def _excerpts(
