@@ -108,13 +108,14 @@ class Bench:
             self.view.go_to(None)
             return seconds
 
-        def resize(_):
-            self.window.resize(1900 - self.window.width(), self.window.height())
+        def resize(chat):
+            widths[chat] += 7  # never one that is cached
+            self.window.resize(widths[chat], self.window.height())
 
         def jump(_):
             self.view.verticalScrollBar().setValue(self.view.verticalScrollBar().maximum() // 3)
 
-        open_chat = self.window.workspace.open_chat
+        open_chat, widths = self.window.workspace.open_chat, {"short": 900, "long": 903}
         for name, action in (("Opening", open_chat), ("Resizing", resize), ("Jumping in", jump)):
             pairs = [(await timed("short", action), await timed("long", action)) for _ in range(15)]
             short, long = map(statistics.median, zip(*pairs, strict=True))
