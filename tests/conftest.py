@@ -1,6 +1,7 @@
 """What every test gets: a data folder of its own, no keyring, and none of the user's keys."""
 
 import os
+import signal
 
 import pytest
 
@@ -8,6 +9,8 @@ from tests.server import FakeServer
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.fail.Keyring"
+if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:  # as in a background job, whose children inherit that
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 pytest_plugins = ["tests.providers.builtin.fixtures"]
 

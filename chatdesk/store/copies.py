@@ -51,7 +51,9 @@ def locked(folder: Path) -> Iterator[None]:
     path = folder / FOLDER / "lock"
     if not path.exists():  # closing any handle of it would release this process's lock
         path.touch(mode=0o600)
-    with closing(sqlite3.connect(path, _LOCK_SECONDS, isolation_level=None, check_same_thread=False)) as lock:
+    with closing(
+        sqlite3.connect(path, timeout=_LOCK_SECONDS, isolation_level=None, check_same_thread=False)
+    ) as lock:
         lock.execute("PRAGMA journal_mode = OFF")
         lock.execute("BEGIN EXCLUSIVE")
         yield

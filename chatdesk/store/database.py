@@ -146,7 +146,7 @@ def data_version(db: sqlite3.Connection) -> int:
 
 
 def _connect(uri: str) -> sqlite3.Connection:
-    return sqlite3.connect(uri, BUSY_SECONDS, uri=True, isolation_level=None, check_same_thread=False)
+    return sqlite3.connect(uri, timeout=BUSY_SECONDS, uri=True, isolation_level=None, check_same_thread=False)
 
 
 def _transact(db: sqlite3.Connection, begin: str, job: Callable[[sqlite3.Connection], T]) -> T:

@@ -39,10 +39,11 @@ def remove(db: sqlite3.Connection, table: str, key: int, text: str) -> None:
 def purge(db: sqlite3.Connection) -> None:
     """Drop the words of removed rows, which FTS5 otherwise keeps as marks of their removal."""
     for table in _TEXTS:
-        structure = f"SELECT length(block) / 2 FROM {table}_data WHERE id = 10"  # two bytes a level
-        if db.execute(structure).fetchone()[0] > _MOST_LEVELS:
-            _rebuild(db, table)
         db.execute(f"INSERT INTO {table} ({table}) VALUES ('optimize')")
+        (levels,) = db.execute(f"SELECT block FROM {table}_data WHERE id = 10").fetchone()
+        # An empty level is two zero bytes. The marks are only dropped by a merge into the last level.
+        if levels.endswith(b"\0\0") or len(levels) > 2 * _MOST_LEVELS:
+            _rebuild(db, table)
 
 
 def _rebuild(db: sqlite3.Connection, table: str) -> None:

@@ -36,8 +36,7 @@ def set_up_provider(user, key):
     card.key.setFocus()
     user.sends(key)
     user.waits_to_see("Models listed: 2")
-    card.model.setFocus()
-    user.types("tiny")
+    card.model.setCurrentText("tiny")
     user.clicks(card.use)
     user.waits_until(user.view.isVisible)
 
