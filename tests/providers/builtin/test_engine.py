@@ -133,7 +133,7 @@ def test_stopping_before_the_first_word_ends_the_process(run, steady_model):
         await loading.stop()
         await until(lambda: not workers())
 
-        await Reply(engine, FRANCE, steady_model).says("Paris")
+        await Reply(engine, FRANCE, steady_model).finished()  # so that all CPU from here is the next one's
         [worker] = workers()
         spent = worker.cpu_times().user
         reading = Reply(engine, "many words " * 3000, steady_model)
