@@ -117,3 +117,27 @@ def test_with_no_display_it_points_to_ask(display):
 def test_an_empty_option_is_refused(option):
     result = chatdesk("ask", option, "", "Hello")
     assert (result.returncode, f"{option}: it is empty" in result.stderr) == (2, True)
+
+
+GLYPH_FONTS = """
+from PySide6.QtGui import QGuiApplication, QTextLayout
+from chatdesk.ui import theme
+
+app = QGuiApplication()
+for mono in (False, True):
+    layout = QTextLayout("门", theme.font(mono=mono))
+    layout.beginLayout()
+    layout.createLine()
+    layout.endLayout()
+    print(layout.glyphRuns()[0].rawFont().familyName())
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="sets fontconfig's language")
+@pytest.mark.parametrize("language", ["en", "ja", "ko", "zh-tw"])
+def test_chinese_gets_chinese_forms_in_any_locale(language):
+    if subprocess.call(["fc-list", "-q", "Noto Sans CJK SC"]):
+        pytest.skip("Noto Sans CJK is not installed")
+    command, environment = [sys.executable, "-c", GLYPH_FONTS], os.environ | {"FC_LANG": language}
+    families = subprocess.check_output(command, env=environment, text=True).splitlines()
+    assert [family[-6:] for family in families] == ["CJK SC"] * 2

@@ -75,14 +75,20 @@ def colours() -> Colours:
 
 
 @cache
-def _system_family(mono: bool) -> str:
-    """By its real name: an alias such as "monospace" would lose to the next family in a list."""
+def _families(mono: bool, han: str) -> list[str]:
+    """The system's font goes by its real name: an alias such as "monospace" would lose to the next."""
     kind = QFontDatabase.SystemFont.FixedFont if mono else QFontDatabase.SystemFont.GeneralFont
-    return QFontInfo(QFontDatabase.systemFont(kind)).family()
+    own = QFontInfo(QFontDatabase.systemFont(kind)).family()
+    if QFontDatabase.WritingSystem.Japanese not in QFontDatabase.writingSystems(own):
+        return [own, han]
+    # It has Han characters itself, in the locale's forms.
+    if mono:
+        return [han.replace("Sans CJK", "Sans Mono CJK"), own] if "CJK" in han else [own, han]
+    return [han, own]
 
 
 def font(size: float = TEXT_SIZE, *, mono: bool = False, han: str = CHINESE) -> QFont:
-    made = QFont([_system_family(mono), han])
+    made = QFont(_families(mono, han))
     made.setPixelSize(round(size))
     return made
 
