@@ -17,7 +17,6 @@ from PySide6.QtWidgets import QApplication
 from chatdesk import markup, system
 from chatdesk.chat.directory import Directory
 from chatdesk.model import Target, UserError
-from chatdesk.providers.addresses import clean_key
 from chatdesk.providers.catalogue import load_catalogue
 from chatdesk.providers.transport import Transport
 from chatdesk.store import settings
@@ -95,7 +94,7 @@ def _request(directory: Directory, target: Target | None) -> dict[str, Any]:
     if not target:
         return {}
     url = target.base_url
-    key = url and (directory.keys.held(url) or clean_key(os.environ.get(directory.variable_for(url), "")))
+    key = url and (directory.keys.held(url) or directory.variable_key(url))
     return {"target": astuple(target), "key": key}
 
 

@@ -84,6 +84,9 @@ class Directory:
         ours = (p.variable for p in self.catalogue if origin(base_url) in map(origin, p.addresses))
         return next(ours, "")
 
+    def variable_key(self, base_url: str) -> str:
+        return clean_key(self._environment.get(self.variable_for(base_url), ""))
+
     async def save_key(self, base_url: str, key: str) -> bool:
         """Whether the key will still be there after exit."""
         if saved := await self.keys.save(base_url, key):
@@ -96,7 +99,7 @@ class Directory:
         key = self.keys.held(base_url)
         if not key and self._db.read(settings.get, f"keyring has {base_url}"):  # asking may prompt to unlock
             key = await self.keys.load(base_url)
-        key = key or clean_key(self._environment.get(self.variable_for(base_url), ""))
+        key = key or self.variable_key(base_url)
         ask_usage = all(p.ask_usage for p in self.catalogue if base_url in p.addresses)
         return Server(self.transport, base_url, key, ask_usage)
 

@@ -2,6 +2,7 @@
 
 import tomllib
 from functools import cache, lru_cache
+from math import ceil
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QIcon, QPainter, QPixmap
@@ -42,11 +43,12 @@ def fill_rounded(painter: QPainter, rect: QRectF, radius: float, fill: QColor) -
     painter.drawRoundedRect(rect, radius, radius)
 
 
-def paint_line(painter: QPainter, rect: QRectF, text: str, ink: QColor) -> None:
+def paint_line(painter: QPainter, rect: QRectF, text: str, ink: QColor, *, right: bool = False) -> None:
     """One line of plain text, shortened to fit."""
     painter.setPen(ink)
-    text = painter.fontMetrics().elidedText(text[:300], Qt.TextElideMode.ElideRight, int(rect.width()))
-    painter.drawText(rect, Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine, text)
+    text = painter.fontMetrics().elidedText(text[:300], Qt.TextElideMode.ElideRight, ceil(rect.width()))
+    side = Qt.AlignmentFlag.AlignRight if right else Qt.AlignmentFlag.AlignLeft
+    painter.drawText(rect, side | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine, text)
 
 
 def paint_badge(painter: QPainter, name: str, rect: QRectF, fill: QColor, ink: QColor) -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import sys
+import time
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -13,6 +14,8 @@ from chatdesk.model import UserError
 
 Report = Callable[[UserError], None]
 
+_SLICE_SECONDS = 0.008
+
 
 def make_loop(app: QApplication, *, already_running: bool = False) -> asyncio.AbstractEventLoop:
     import qasync  # after PySide6, which is how it picks its Qt
@@ -22,6 +25,18 @@ def make_loop(app: QApplication, *, already_running: bool = False) -> asyncio.Ab
     asyncio.set_event_loop(loop)
     sys.setswitchinterval(0.0005)  # beside a busy thread, each row read from SQLite waits this long
     return loop
+
+
+class Slices:
+    """Cuts long work on the window's thread into slices, so that keys and painting get their turn."""
+
+    def __init__(self) -> None:
+        self._rest_at = 0.0
+
+    async def rest_if_due(self) -> None:
+        if time.perf_counter() > self._rest_at:
+            await asyncio.sleep(0.001)
+            self._rest_at = time.perf_counter() + _SLICE_SECONDS
 
 
 class Tasks:

@@ -1,7 +1,6 @@
 """Prints a chat to PDF, with the same rows that the transcript shows."""
 
 import asyncio
-import time
 from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
@@ -14,6 +13,7 @@ from chatdesk.model import Attachment, Role, Text, UserError
 from chatdesk.store import chats
 from chatdesk.store.database import Database
 from chatdesk.ui import theme
+from chatdesk.ui.loop import Slices
 from chatdesk.ui.transcript.branch import Branch
 from chatdesk.ui.transcript.bubble import FOLD, NOTE, Bubble, Slot
 from chatdesk.ui.transcript.formulas import Formulas
@@ -25,7 +25,6 @@ from chatdesk.ui.words import model_name, tr
 
 _DOTS_PER_INCH = 110
 _MARGINS_MM = QMarginsF(18, 18, 18, 18)
-_SLICE_SECONDS = 0.008
 _HEADING_GAP = 20
 
 
@@ -53,7 +52,8 @@ class _Printer:
         self._pdf, self._painter = pdf, painter
         self._formulas = Formulas(lambda: None)
         self._rows = RowMaker(self.look, self._formulas)
-        self._y = self._rest_at = 0.0
+        self._slices = Slices()
+        self._y = 0.0
 
     def close(self) -> None:
         self._formulas.close()
@@ -75,7 +75,7 @@ class _Printer:
             bubble.set_open(place, isinstance(part, Text))
         while bubble.behind:
             bubble.scan()
-            await self._rest()
+            await self._slices.rest_if_due()
         for slot in map(bubble.slot, range(bubble.count)):
             if slot.place == NOTE or (0 <= slot.place < len(message.parts) and slot.piece != FOLD):
                 await self._put_slot(bubble, slot)
@@ -94,7 +94,7 @@ class _Printer:
             else:
                 break
         self._put(row, scale=self._pdf.width() / width)
-        await self._rest()
+        await self._slices.rest_if_due()
 
     def _put(self, row: Row, scale: float = 1.0, room: int = 0) -> None:
         page = self._pdf.height()
@@ -108,8 +108,3 @@ class _Printer:
         row.paint(self._painter, ())
         self._painter.restore()
         self._y += row.height * scale
-
-    async def _rest(self) -> None:
-        if time.perf_counter() > self._rest_at:
-            await asyncio.sleep(0.001)
-            self._rest_at = time.perf_counter() + _SLICE_SECONDS

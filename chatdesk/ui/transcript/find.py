@@ -1,7 +1,6 @@
 """Finds text in the whole chat, laid out or not, in slices of time that leave the window responsive."""
 
 import asyncio
-import time
 from bisect import bisect_left
 from collections.abc import Iterator
 
@@ -11,7 +10,7 @@ from PySide6.QtWidgets import QApplication, QFrame, QHBoxLayout, QLineEdit
 from chatdesk import markup
 from chatdesk.model import Bookmark, Message, Position
 from chatdesk.ui.controls import Button, label, line_up
-from chatdesk.ui.loop import Tasks
+from chatdesk.ui.loop import Slices, Tasks
 from chatdesk.ui.transcript.bubble import HEAD, Section, source_of
 from chatdesk.ui.transcript.marks import Hit
 from chatdesk.ui.transcript.view import Transcript
@@ -19,7 +18,6 @@ from chatdesk.ui.words import tr
 
 MOST_HITS = 20_000
 _PAGE = 500
-_SLICE_SECONDS = 0.008
 _GROWN_MS = 1000
 
 
@@ -107,7 +105,7 @@ class FindBar(QFrame):
             self.search(reveal=False, start=max(0, self._view.branch.count - 1))
 
     async def _run(self, query: str, start: int, reveal: bool, within: int | None) -> None:
-        view, rest_at = self._view, 0.0
+        view, slices = self._view, Slices()
         hits = view.marks.hits[: bisect_left(view.marks.hits, (Position(start),))]
         for first in range(start, view.branch.count, _PAGE):
             if len(hits) >= MOST_HITS:
@@ -116,9 +114,7 @@ class FindBar(QFrame):
                 hits += found
                 if len(hits) >= MOST_HITS:
                     break
-                if time.perf_counter() > rest_at:
-                    await asyncio.sleep(0.001)
-                    rest_at = time.perf_counter() + _SLICE_SECONDS
+                await slices.rest_if_due()
         del hits[MOST_HITS:]
         here = view.marks.current_hit or (view.stack.at(0).position if view.stack.placed else Position(0), 0)
         self._show(hits, hits[min(bisect_left(hits, (here[0],)), len(hits) - 1)] if hits else None)

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from functools import lru_cache
 
-from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor, QLinearGradient, QPainter, QPainterPath
 
-from chatdesk.ui.icons import fill_rounded
+from chatdesk.ui.icons import fill_rounded, paint_line
 from chatdesk.ui.transcript.look import Face
 from chatdesk.ui.transcript.row import Drawing
 
@@ -62,14 +62,9 @@ def dot(centre: QPointF, size: float, fill: QColor) -> Drawing:
 
 
 def words(text: str, rect: QRectF, face: Face, ink: QColor, *, right: bool = False) -> Drawing:
-    """One line, shortened to fit."""
-    text = face.metrics.elidedText(text[:300], Qt.TextElideMode.ElideRight, rect.width())
-    side = Qt.AlignmentFlag.AlignRight if right else Qt.AlignmentFlag.AlignLeft
-
     def draw(painter: QPainter) -> None:
         painter.setFont(face.font)
-        painter.setPen(ink)
-        painter.drawText(rect, side | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine, text)
+        paint_line(painter, rect, text, ink, right=right)
 
     return draw
 
