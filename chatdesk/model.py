@@ -1,7 +1,9 @@
 """The plain, frozen data that every other package shares."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import Any
 
 
 class Role(StrEnum):
@@ -30,6 +32,22 @@ class Remedy(StrEnum):
     CREDIT = "credit"
     ADDRESS = "address"
     MODEL = "model"
+    CONTEXT = "context"  # the chat is too long for the model
+    # The server refused one of the `Settings`, which has a field of this name.
+    TEMPERATURE = "temperature"
+    REPLY_LIMIT = "reply_limit"
+    EFFORT = "effort"
+
+
+class CallState(StrEnum):
+    """How far a tool call has come."""
+
+    NOT_RUN = "not_run"
+    ASKING = "asking"  # for the user's approval
+    RUNNING = "running"  # in a reply that has ended: cut short, with an unknown effect
+    DONE = "done"
+    FAILED = "failed"
+    DENIED = "denied"
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +64,7 @@ class UserError(Exception):
 class Usage:
     input: int
     output: int
+    cached: int = 0  # the part of the input that the provider read from its cache
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,6 +89,8 @@ class ToolCall:
 class ToolResult:
     call_id: str
     text: str
+    state: CallState = CallState.DONE
+    seconds: float = 0.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,6 +98,18 @@ class Attachment:
     name: str
     media_type: str
     hash: str | None = None  # of its bytes in the store; None if an import came without them
+    pages: str = ""  # of a PDF, such as "1-3, 7"; empty for all
+    tokens: int = 0  # about how much context it takes; 0 if unknown
+    call_id: str = ""  # of the tool call that returned it
+
+
+@dataclass(frozen=True, slots=True)
+class Media:
+    """An image or a PDF, as it goes to a model or comes from a tool."""
+
+    name: str
+    media_type: str
+    data: bytes = field(repr=False)
 
 
 Part = Text | Reasoning | ToolCall | ToolResult | Attachment
@@ -93,6 +126,54 @@ class Target:
     provider: str
     base_url: str
     model: str
+    protocol: str = "openai"
+
+
+@dataclass(frozen=True, slots=True)
+class Model:
+    """What is known of a model. None stands for what its provider does not say."""
+
+    id: str
+    title: str = ""
+    context: int | None = None  # in tokens
+    longest_reply: int | None = None
+    thinking: str = ""  # how it is asked to reason, where its protocol has several ways
+    sees: bool | None = None
+    reads_pdf: bool = False
+    image_side: int = 2048  # pixels
+    image_bytes: int = 3_500_000
+    pdf_pages: int = 100
+    pdf_bytes: int = 14_000_000
+
+
+@dataclass(frozen=True, slots=True)
+class Settings:
+    """How a model is asked. What is empty or None is not sent."""
+
+    system: str = ""
+    temperature: float | None = None
+    reply_limit: int | None = None
+    effort: str = ""  # one of EFFORTS
+
+
+EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
+
+
+@dataclass(frozen=True, slots=True)
+class Tool:
+    """As a model is told of it. The name matches `[A-Za-z0-9_-]{1,64}`."""
+
+    name: str
+    description: str
+    schema: Mapping[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class ToolChoice:
+    """What a chat may use."""
+
+    servers: tuple[str, ...] = ()
+    folder: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -160,8 +241,15 @@ class Desk:
     bookmark: Bookmark | None = None  # None for the end
     editing: int | None = None  # the id of the message that the draft is a new version of
     put_by: str = ""  # and the draft from before that edit began
+    files: tuple[Attachment, ...] = ()  # of the draft
+    put_by_files: tuple[Attachment, ...] = ()
 
 
 def estimate_lines(text: str) -> int:
     """About how tall a message is, with its bubble, before it has been laid out."""
     return 3 + text.count("\n") + len(text) // 120
+
+
+def estimate_tokens(utf8_bytes: int) -> int:
+    """Between what English, code and Chinese take in today's tokenizers."""
+    return round(utf8_bytes / 3.5)

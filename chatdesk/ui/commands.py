@@ -48,6 +48,7 @@ GROUPS = {
         Command("Search all chats", "Ctrl+K", lambda w: w.search.begin()),
         Command("Find in this chat", "Ctrl+F", lambda w: w.pane.finder.open()),
         Command("Choose a model", "Ctrl+Shift+M", lambda w: w.models.show_menu()),
+        Command("Settings…", "Ctrl+,", lambda w: w.show_settings()),
     ),
     "This chat": (
         Command("Regenerate", "Ctrl+R", lambda w: w.versions.regenerate_last()),

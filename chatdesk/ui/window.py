@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -80,6 +81,12 @@ class Window(QWidget):
         from chatdesk.ui.history.moving import Moving
 
         return Moving(self, self.workspace, self.tasks, self.job)
+
+    def show_settings(self, page: str = "") -> None:
+        from chatdesk.ui.settings.dialog import SettingsDialog
+
+        pages: dict[str, Callable[[], QWidget]] = {}
+        SettingsDialog(self, pages, page).open()
 
     def show_trash(self) -> None:
         from chatdesk.ui.history.trash import TrashDialog

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QComboBox, QFrame, QListView, QVBoxLayout
+from PySide6.QtWidgets import QFrame, QVBoxLayout
 
 from chatdesk.ui.controls import label, line_up
 from chatdesk.ui.loop import Tasks
@@ -39,16 +39,3 @@ class Card(QFrame):
         if self._work:
             self._work.cancel()
             self._work = None
-
-
-def choice(name: str, *, editable: bool = False) -> QComboBox:
-    made = QComboBox(editable=editable, insertPolicy=QComboBox.InsertPolicy.NoInsert, maxVisibleItems=15)
-    made.setAccessibleName(name)
-    made.setView(QListView(uniformItemSizes=True))
-    made.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-    if completer := made.completer():
-        completer.setCompletionMode(
-            completer.CompletionMode.PopupCompletion
-        )  # inline would change a typed id
-        completer.setFilterMode(Qt.MatchFlag.MatchContains)
-    return made

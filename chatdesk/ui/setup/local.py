@@ -5,8 +5,9 @@ from PySide6.QtWidgets import QHBoxLayout
 from chatdesk.chat.directory import Directory
 from chatdesk.model import Target
 from chatdesk.ui.controls import Button, Tone, line_up
+from chatdesk.ui.forms import choice
 from chatdesk.ui.loop import Tasks
-from chatdesk.ui.setup.card import Card, choice
+from chatdesk.ui.setup.card import Card
 from chatdesk.ui.words import model_name, tr
 
 

@@ -9,8 +9,9 @@ from chatdesk.model import Target, UserError
 from chatdesk.providers.addresses import clean_address, clean_key
 from chatdesk.providers.server import Server
 from chatdesk.ui.controls import Button, Tone, label, line_up
+from chatdesk.ui.forms import choice
 from chatdesk.ui.loop import Tasks
-from chatdesk.ui.setup.card import Card, choice
+from chatdesk.ui.setup.card import Card
 from chatdesk.ui.words import tr
 
 

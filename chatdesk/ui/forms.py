@@ -1,0 +1,65 @@
+"""Fields, and the labelled grid that dialogs and settings pages set them in."""
+
+from collections.abc import Mapping
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QCheckBox,
+    QComboBox,
+    QGridLayout,
+    QListView,
+    QPlainTextEdit,
+    QWidget,
+)
+
+from chatdesk.ui import theme
+from chatdesk.ui.controls import label
+from chatdesk.ui.words import menu_text
+
+
+def form(fields: Mapping[str, QWidget | QBoxLayout]) -> QGridLayout:
+    """Each field beside its name, which is also what a screen reader calls it."""
+    grid = QGridLayout()
+    grid.setHorizontalSpacing(14)
+    grid.setVerticalSpacing(8)
+    grid.setColumnStretch(1, 1)
+    for row, (name, field) in enumerate(fields.items()):
+        caption = label(name, "dim", wrap=False)
+        caption.setFixedHeight(32)
+        grid.addWidget(caption, row, 0, Qt.AlignmentFlag.AlignTop)
+        if isinstance(field, QWidget):
+            field.setAccessibleName(name or field.accessibleName())
+            grid.addWidget(field, row, 1)
+        else:
+            grid.addLayout(field, row, 1)
+    return grid
+
+
+def choice(name: str, *, editable: bool = False) -> QComboBox:
+    made = QComboBox(editable=editable, insertPolicy=QComboBox.InsertPolicy.NoInsert, maxVisibleItems=15)
+    made.setAccessibleName(name)
+    made.setView(QListView(uniformItemSizes=True))
+    made.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    if completer := made.completer():  # completing inline would change a typed id
+        completer.setCompletionMode(completer.CompletionMode.PopupCompletion)
+        completer.setFilterMode(Qt.MatchFlag.MatchContains)
+    return made
+
+
+def check_box(text: str, *, is_on: bool = False) -> QCheckBox:
+    made = QCheckBox(menu_text(text))
+    made.setChecked(is_on)
+    return made
+
+
+def text_area(lines: int, hint: str = "", *, mono: bool = False, read_only: bool = False) -> QPlainTextEdit:
+    """At least so many lines tall. Tab leaves it."""
+    made = QPlainTextEdit(placeholderText=hint, tabChangesFocus=True, readOnly=read_only)
+    made.setObjectName("field")
+    made.setFont(theme.font(13, mono=True) if mono else theme.font())
+    made.setMinimumHeight(made.fontMetrics().lineSpacing() * lines + 16)
+    made.setTextInteractionFlags(
+        made.textInteractionFlags() | Qt.TextInteractionFlag.TextSelectableByKeyboard
+    )
+    return made
