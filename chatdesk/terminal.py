@@ -1,7 +1,6 @@
 """The standard streams of `ask`: piped input in, and a reply out as it streams or as one JSON object."""
 
 import asyncio
-import io
 import json
 import os
 import re
@@ -13,6 +12,7 @@ from dataclasses import asdict
 from typing import TextIO
 
 from chatdesk.chat.reply import Cursor, Reply
+from chatdesk.files.reading import decode
 from chatdesk.model import Failure, Message, Outcome, Reasoning, Role, Text, ToolCall, UserError, text_of
 from chatdesk.providers.events import Retrying
 from chatdesk.providers.output import mend_surrogates
@@ -107,10 +107,9 @@ def piped_input() -> str:
         reminder.cancel()
     if len(data) > INPUT_LIMIT:
         raise WrongCallError(f"The piped input is over the limit of {INPUT_LIMIT >> 20} MiB.")
-    with suppress(UnicodeError):
-        if b"\0" not in data:
-            return io.TextIOWrapper(io.BytesIO(data), "utf-8-sig").read().strip("\n")
-    raise WrongCallError("The piped input is not UTF-8 text. Convert it first, for example with iconv.")
+    if (text := decode(data) if data else "") is None:
+        raise WrongCallError("The piped input is not text. Give an image or a document with --attach.")
+    return text.strip("\n")
 
 
 class Printer:

@@ -118,11 +118,10 @@ def test_json_gives_the_result_of_a_recorded_stream(server, at, name):
         (["--colour"], b"", "--colour"),
         ([], b" \n", "nothing to ask"),
         (["--base-url", b"caf\xe9 au lait", "Hi"], b"", "not a web address"),
-        (["Hi"], "é".encode("latin-1"), "not UTF-8"),
-        (["Hi"], "text".encode("utf-16-le"), "not UTF-8"),
+        (["Hi"], bytes(range(256)), "not text"),
         (["Hi"], b"x" * (50 * 2**20 + 1), "50 MiB"),
     ],
-    ids=["option", "empty", "address", "latin-1", "utf-16", "too much"],
+    ids=["option", "empty", "address", "binary", "too much"],
 )
 def test_a_wrong_call_is_json_too_and_sends_nothing(server, at, arguments, piped, reason):
     status, out, err = ask(*at, "--json", *arguments, piped=piped)

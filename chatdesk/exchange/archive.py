@@ -15,10 +15,10 @@ from pathlib import Path
 from typing import IO
 
 from chatdesk.exchange.worker import Meter
+from chatdesk.files.reading import ATTACHMENT_LIMIT
 from chatdesk.model import UserError
 
 UNPACKED_LIMIT = 8 * 2**30
-ATTACHMENT_LIMIT = 50 * 2**20
 
 _ZIP_START = b"PK"
 _FAULTS = (OSError, EOFError, zipfile.BadZipFile, zlib.error, LZMAError, NotImplementedError, UnicodeError)

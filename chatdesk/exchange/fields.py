@@ -9,7 +9,8 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Any
 
-from chatdesk.exchange.archive import ATTACHMENT_LIMIT, Member
+from chatdesk.exchange.archive import Member
+from chatdesk.files.reading import ATTACHMENT_LIMIT
 from chatdesk.providers.output import mend_surrogates
 from chatdesk.store.importing import File
 

@@ -9,13 +9,15 @@ from types import NoneType
 from typing import Any
 
 from chatdesk.exchange import streams
-from chatdesk.exchange.archive import ATTACHMENT_LIMIT, DamagedError, Member
+from chatdesk.exchange.archive import DamagedError, Member
 from chatdesk.exchange.fields import LAST_SECOND, Table, number, table, tables, text
 from chatdesk.exchange.spool import Spool, spool
 from chatdesk.exchange.tree import Entry, SkipError
 from chatdesk.exchange.writers.chatdesk import VERSION
+from chatdesk.files.reading import ATTACHMENT_LIMIT
 from chatdesk.model import (
     Bookmark,
+    CallState,
     Desk,
     Failure,
     Folder,
@@ -25,6 +27,7 @@ from chatdesk.model import (
     Reasoning,
     Remedy,
     Role,
+    Settings,
     Text,
     ToolCall,
     ToolResult,
@@ -77,6 +80,14 @@ def _get(record: Table, name: str, *kinds: type) -> Any:
     return text(value) if isinstance(value, str) else value
 
 
+def _optional(record: Table, **defaults: Any) -> dict[str, Any]:
+    """Fields that may be absent, each of its default's type."""
+    return {
+        name: _get(record, name, type(default)) if name in record else default
+        for name, default in defaults.items()
+    }
+
+
 def _conversation(record: Table, blobs: Spool) -> Conversation:
     chat = record["chat"]
     nodes: dict[str | None, Node] = {}
@@ -105,6 +116,19 @@ def _conversation(record: Table, blobs: Spool) -> Conversation:
         folder=_get(chat, "folder", str, NoneType),
         desk=_desk(desk) if desk else None,
         editing=_get(desk, "editing", str, NoneType),
+        desk_files=(
+            [_file(file, blobs) for file in desk.get("files", ())],
+            [_file(file, blobs) for file in desk.get("put_by_files", ())],
+        ),
+        settings=_settings(chat["settings"]) if chat.get("settings") else None,
+    )
+
+
+def _settings(settings: Table) -> Settings:
+    return Settings(
+        temperature=_get(settings, "temperature", float, NoneType),
+        reply_limit=_get(settings, "reply_limit", int, NoneType),
+        **_optional(settings, system="", effort=""),
     )
 
 
@@ -134,6 +158,9 @@ def _node(message: Table, blobs: Spool) -> Node:
             for place, part in enumerate(message["parts"])
             if part.get("maker") or part.get("opaque")
         },
+        bool(message.get("pinned")),
+        bool(message.get("ends_context")),
+        **_optional(message, notes=""),
     )
 
 
@@ -149,10 +176,17 @@ def _part(part: Table, blobs: Spool) -> Part | File:
         case "tool_call":
             return ToolCall(string("id"), string("name"), string("arguments"))
         case "tool_result":
-            return ToolResult(string("call_id"), string("text"))
+            state = CallState(part.get("state", CallState.DONE))
+            return ToolResult(string("call_id"), string("text"), state, **_optional(part, seconds=0.0))
         case "attachment":
-            return File(string("name"), string("media_type"), partial(_blob, blobs, text(part.get("hash"))))
+            return _file(part, blobs)
     raise ValueError(part["kind"])
+
+
+def _file(part: Table, blobs: Spool) -> File:
+    name, media_type = _get(part, "name", str), _get(part, "media_type", str)
+    more = _optional(part, pages="", tokens=0, call_id="")
+    return File(name, media_type, partial(_blob, blobs, text(part.get("hash"))), **more)
 
 
 def _request(request: Table, blobs: Spool) -> Request:
@@ -165,7 +199,8 @@ def _request(request: Table, blobs: Spool) -> Request:
         system=held("system"),
         tools=held("tools"),
         **{name: _get(request, name, str) for name in ("model", "provider", "base_url", "settings")},
-        **{name: _get(request, name, int, NoneType) for name in ("input_tokens", "output_tokens")},
+        **_optional(request, protocol="openai"),
+        **{f"{n}_tokens": _get(request, f"{n}_tokens", int, NoneType) for n in ("input", "output", "cached")},
         **{name: _get(request, name, float, NoneType) for name in ("waited_seconds", "output_seconds")},
     )
 

@@ -2,19 +2,15 @@
 
 import json
 import subprocess
-import sys
 import threading
 from collections import deque
 from concurrent.futures import Future
 from contextlib import suppress
 
+from chatdesk import children
 from chatdesk.markup.math.formula import Formula, from_line
 
 _MAX_SOURCE = 5000
-if sys.platform == "win32":
-    _FLAGS = subprocess.CREATE_NO_WINDOW | subprocess.BELOW_NORMAL_PRIORITY_CLASS
-else:
-    _FLAGS = 0
 
 _Job = tuple[Future[Formula | None], str, bool]
 
@@ -90,14 +86,7 @@ class Typesetter:
             return None
 
     def _start_process(self) -> subprocess.Popen[bytes]:
-        return subprocess.Popen(
-            [sys.executable, "-P", "-m", f"{__package__}.worker", str(self._formula_seconds)],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            process_group=0,  # Ctrl+C in a terminal is for the app to handle
-            creationflags=_FLAGS,
-        )
+        return children.start(f"{__package__}.worker", str(self._formula_seconds))
 
     def _end_process(self) -> None:
         process, self._process = self._process, None

@@ -3,23 +3,16 @@
 import faulthandler
 import gc
 import json
-import os
 import sys
-from contextlib import suppress
 
+from chatdesk import children
 from chatdesk.markup.math.formula import to_line
 
 _MAX_MEMORY = 256 * 2**20  # a macro that doubles its argument would take all there is
 
 
 def main(formula_seconds: float) -> None:
-    if sys.platform != "win32":
-        os.nice(5)
-    if sys.platform == "linux":
-        import resource
-
-        with suppress(ValueError):  # the limit is lower already
-            resource.setrlimit(resource.RLIMIT_DATA, (_MAX_MEMORY, _MAX_MEMORY))
+    children.confine(_MAX_MEMORY)
     gc.disable()  # nothing that the imports make is garbage
     from chatdesk.markup.math.drawing import typeset  # slow, so only once the priority is low
 

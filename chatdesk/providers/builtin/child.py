@@ -2,13 +2,14 @@
 
 import asyncio
 import os
-import subprocess
 import sys
 import tempfile
 from asyncio.subprocess import DEVNULL, PIPE, Process
 from contextlib import suppress
 from pathlib import Path
 from typing import IO
+
+from chatdesk import children
 
 _END_OF_REPLY = b"data: [DONE]\n\n"
 _LOG_TAIL = 2000
@@ -18,10 +19,6 @@ _INHERITED = (
     *("LC_CTYPE", "LD_LIBRARY_PATH", "PYTHONHOME", "PYTHONPATH", "PYTHONUSERBASE", "RAYON_NUM_THREADS"),
 )
 _SETTINGS = {"HF_HUB_OFFLINE": "1", "NO_COLOR": "1", "RUST_LOG": "error", "PYTHONIOENCODING": "utf-8"}
-if sys.platform == "win32":
-    _FLAGS = subprocess.CREATE_NO_WINDOW | subprocess.BELOW_NORMAL_PRIORITY_CLASS
-else:
-    _FLAGS = 0
 
 
 class ChildEndedError(Exception):
@@ -95,5 +92,5 @@ async def _spawn(module: str, argument: str, stdout: int, stderr: int | IO[bytes
         stderr=stderr,
         env={name: os.environ[name] for name in _INHERITED if name in os.environ} | _SETTINGS,
         process_group=0,  # Ctrl+C in a terminal is for the app to handle
-        creationflags=_FLAGS,
+        creationflags=children.FLAGS,
     )

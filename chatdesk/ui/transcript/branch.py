@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 from chatdesk.chat.reply import Reply
 from chatdesk.model import Message
+from chatdesk.recent import Recent
 from chatdesk.store import branches, messages
 from chatdesk.store.database import Database
 from chatdesk.ui.transcript.bubble import Bubble
-from chatdesk.ui.transcript.recent import Recent
 
 _PAGE = 16
 _PAGES_KEPT = 8

@@ -10,8 +10,8 @@ from PySide6.QtGui import QColor, QPaintEngine, QPainter, QPixmap
 from PySide6.QtSvg import QSvgRenderer
 
 from chatdesk.markup.math import Formula, Typesetter
+from chatdesk.recent import Recent
 from chatdesk.ui import theme
-from chatdesk.ui.transcript.recent import Recent
 
 Source = tuple[str, bool]  # the TeX, and whether it is displayed
 

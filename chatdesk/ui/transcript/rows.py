@@ -5,13 +5,13 @@ from collections.abc import Callable, Hashable
 from chatdesk.markup.highlight import Highlighter
 from chatdesk.markup.pieces import Code, Kind, Piece, Table
 from chatdesk.model import Attachment
+from chatdesk.recent import Recent
 from chatdesk.ui.transcript import trim
 from chatdesk.ui.transcript.blocks import BlockRow, Colours, Setting, indents
 from chatdesk.ui.transcript.bubble import FOLD, FOOT, HEAD, NOTE, Bubble, Slot
 from chatdesk.ui.transcript.columns import column_widths
 from chatdesk.ui.transcript.formulas import Formulas
 from chatdesk.ui.transcript.look import BLOCK_GAP, MESSAGE_GAP, PAD_Y, Look
-from chatdesk.ui.transcript.recent import Recent
 from chatdesk.ui.transcript.row import Row
 
 _ROWS_KEPT = 256

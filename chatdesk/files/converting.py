@@ -1,0 +1,92 @@
+"""What a file is, and the form in which it goes to a model. Only its bytes count, never its name."""
+
+import asyncio
+import hashlib
+import re
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from chatdesk.files import isolation, plain
+from chatdesk.files.forms import Converted, Form, Remark
+from chatdesk.files.reading import check_size
+from chatdesk.model import Attachment, Model, UserError
+from chatdesk.recent import Recent
+
+__all__ = ["Converted", "Form", "Remark", "convert", "examine", "page_picture", "thumbnail"]
+
+_MOST_TOKENS = 3_000_000  # for a model whose context is not known
+_LEEWAY = 1.3  # as tokens are only estimated
+_SIGNS = re.compile(
+    rb"(?P<pdf>(?:\xef\xbb\xbf)?\s{0,999}%PDF-\d)"
+    rb"|(?P<word>PK\x03\x04)"
+    rb"|(?P<images>\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP|BM....\0\0|II\*\0|MM\0\*|\0...ftypavi[fs])"
+    rb"|(?P<heic>\0...ftyp(?:hei[cx]|mif1))"
+    rb"|(?P<office>\xd0\xcf\x11\xe0)",
+    re.DOTALL,
+)
+_REFUSALS = {
+    "heic": "{} is a HEIC photo, which cannot be read. Export it as JPEG.",
+    "office": "{} has a password or is in an old Office format. Save it as a plain .docx or as PDF.",
+}
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]")
+
+_converted = Recent[object, Converted](96 * 2**20, lambda converted: converted.size + 1000)
+
+
+async def examine(name: str, data: bytes, pages: str = "") -> Attachment:
+    """Raises `UserError` if no model could take the file."""
+    name = _UNPRINTABLE.sub("\ufffd", name)
+    check_size(name, len(data))
+    if pages.strip() and _reader(data) != "pdf":
+        raise UserError(f"{name} is not a PDF, so it takes no page range.")
+    found: Attachment = await _run("examine", name, data, pages)
+    return replace(found, hash=(await asyncio.to_thread(hashlib.sha256, data)).hexdigest())
+
+
+async def convert(attachment: Attachment, load: Callable[[], Awaitable[bytes]], model: Model) -> Converted:
+    """The same arguments always give the same bytes. `load` is called only if the result is not at hand."""
+    name, pages = attachment.name, attachment.pages
+    if attachment.hash is None:
+        raise UserError(f"{name} was imported without its content.")
+    limits = model.image_side, model.image_bytes, model.reads_pdf, model.pdf_pages, model.pdf_bytes
+    key = attachment.hash, name, pages, model.sees is False, limits
+    if (converted := _converted.use(key)) is None:
+        data = await load()
+        if model.sees is False and _reader(data) == "images":
+            raise UserError(f"{name} is an image, and this model cannot see. Choose one that can.")
+        converted = _converted[key] = await _run("convert", name, data, pages, model)
+    if converted.tokens > (model.context * _LEEWAY if model.context else _MOST_TOKENS):
+        room = f"this model holds {model.context:,}" if model.context else f"the limit is {_MOST_TOKENS:,}"
+        advice = "Narrow it with a page range." if attachment.media_type.endswith("pdf") else "Send a part."
+        raise UserError(f"{name} takes about {converted.tokens:,} tokens, and {room}. {advice}")
+    return converted
+
+
+async def thumbnail(data: bytes, side: int) -> bytes | None:
+    """A PNG of an image or of a PDF's first page, at most `side` pixels each way."""
+    if _reader(data) in ("images", "pdf"):
+        with suppress(UserError):
+            picture: bytes = await _run("thumbnail", "", data, side)
+            return picture
+    return None
+
+
+async def page_picture(name: str, data: bytes, pages: str, place: int, side: int) -> tuple[bytes, list[int]]:
+    """A PNG of the page at this place in a PDF's range, and the numbers of all pages in the range."""
+    found: tuple[bytes, list[int]] = await _run("page_picture", name, data, pages, place, side)
+    return found
+
+
+def _reader(data: bytes) -> str | None:
+    match = _SIGNS.match(data)
+    return match.lastgroup if match else None
+
+
+async def _run(job: str, name: str, data: bytes, *arguments: object) -> Any:
+    if (reader := _reader(data)) is None:
+        return await asyncio.to_thread(getattr(plain, job), name, data, *arguments)
+    if reader in _REFUSALS:
+        raise UserError(_REFUSALS[reader].format(name))
+    return await isolation.run(reader, job, name, data, *arguments)

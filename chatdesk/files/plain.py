@@ -1,0 +1,23 @@
+"""Text and code files."""
+
+from chatdesk.files.forms import TEXT, Converted, as_text, text_tokens
+from chatdesk.files.reading import decode
+from chatdesk.model import Attachment, Model, UserError
+
+UNSUPPORTED = "{} is not an image, a PDF, a Word document or text, so it cannot be attached."
+
+
+def examine(name: str, data: bytes, pages: str) -> Attachment:
+    return Attachment(name, TEXT, tokens=text_tokens(_text(name, data)))
+
+
+def convert(name: str, data: bytes, pages: str, model: Model) -> Converted:
+    return as_text(name, _text(name, data))
+
+
+def _text(name: str, data: bytes) -> str:
+    if (text := decode(data)) is None:
+        raise UserError(UNSUPPORTED.format(name))
+    if not text or text.isspace():
+        raise UserError(f"{name} is empty.")
+    return text

@@ -1,0 +1,44 @@
+"""A file's bytes, and bytes as text."""
+
+import stat
+from pathlib import Path
+
+from chatdesk.model import UserError
+
+ATTACHMENT_LIMIT = 50 * 2**20
+
+
+def check_size(name: str, size: int) -> None:
+    if size > ATTACHMENT_LIMIT:
+        raise UserError(f"{name} is over the limit of {ATTACHMENT_LIMIT >> 20} MiB.")
+
+
+def read_file(path: Path) -> bytes:
+    name = path.name or str(path)
+    try:
+        status = path.stat()
+        if stat.S_ISDIR(status.st_mode):
+            raise UserError(f"{name} is a folder, not a file.")
+        if not stat.S_ISREG(status.st_mode):
+            raise UserError(f"{name} is a pipe or a device, not a file.")
+        check_size(name, status.st_size)
+        with path.open("rb") as stream:
+            data = stream.read(ATTACHMENT_LIMIT + 1)
+    except (OSError, ValueError) as error:
+        raise UserError(f"Could not read {name}: {getattr(error, 'strerror', error)}.") from error
+    check_size(name, len(data))  # it may have grown
+    return data
+
+
+def decode(data: bytes) -> str | None:
+    """With "\\n" for every kind of line end. None if the bytes are not text."""
+    import chardet
+
+    encoding = chardet.detect(
+        data.replace(b"\x1b[", b" ["),  # a log's colours do not make it binary
+        encoding_era=chardet.EncodingEra.MODERN_WEB,
+        max_bytes=len(data) + 1,
+        prefer_superset=True,
+        compat_names=False,
+    )["encoding"]
+    return encoding and data.decode(encoding, "replace").replace("\r\n", "\n").replace("\r", "\n")
