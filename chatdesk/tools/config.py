@@ -1,0 +1,105 @@
+"""mcp.json: read afresh each time, as it may be edited by hand, and rewritten with all else in it kept."""
+
+import json
+import os
+import re
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from chatdesk.model import UserError
+from chatdesk.tools.entry import REACH_FIELDS, Entry
+
+FILE_NAME = "mcp.json"
+
+
+def read(path: Path) -> dict[str, Entry]:
+    return _entries(_load(path))
+
+
+def change(path: Path, put: Sequence[Entry] = (), drop: str | None = None) -> None:
+    document = _load(path)
+    servers = _servers(document)
+    if drop is not None and all(entry.name != drop for entry in put):
+        servers.pop(drop, None)
+    servers.update({entry.name: entry.fields for entry in put})
+    data = (json.dumps(document, indent=2, ensure_ascii=False) + "\n").encode(errors="backslashreplace")
+    target = path.resolve()  # a link into someone's dotfiles stays a link
+    try:
+        with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
+            draft = Path(scratch, FILE_NAME)
+            draft.touch(0o600)
+            with draft.open("wb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(target)
+    except OSError as error:
+        raise UserError(f"{path} cannot be written: {error.strerror}.") from error
+
+
+def pasted(text: str) -> list[Entry]:
+    """The servers in a whole file, or in the part of one that a README shows."""
+    text = re.sub(r"^```\w*|```$", "", text.replace("\xa0", " ").strip("\ufeff \t\r\n")).rstrip(", \t\r\n")
+    found = _entries(_parse(f"{{{text}}}" if text.lstrip().startswith('"') else text, "The text"))
+    if not found:
+        raise UserError('The text names no server. It should have "mcpServers", a "command" or a "url".')
+    return list(found.values())
+
+
+def suggest_name(entry: Entry) -> str:
+    if entry.origin:
+        return urlsplit(entry.url).hostname or ""
+    words = [word for word in entry.command if not word.startswith("-")] or ["server"]
+    word = next((word for word in words if re.search("mcp|server", word)), words[0])
+    return re.split(r"[/\\]", word)[-1].partition("@")[0] or "server"
+
+
+def _load(path: Path) -> dict[str, Any]:
+    try:
+        return _parse(path.read_bytes(), str(path))
+    except FileNotFoundError:
+        return _parse("", str(path))
+    except OSError as error:
+        raise UserError(f"{path} cannot be read: {error.strerror}.") from error
+
+
+def _parse(source: str | bytes, what: str) -> dict[str, Any]:
+    """A document in which `_servers` finds an object of objects."""
+    try:
+        document = json.loads(source)
+    except json.JSONDecodeError as error:
+        if error.doc.strip():
+            place = f"line {error.lineno}, column {error.colno}"
+            raise UserError(f"{what} is not valid JSON at {place}: {error.msg}.") from error
+        document = {}
+    except (ValueError, RecursionError) as error:
+        raise UserError(f"{what} is not valid JSON: {error}.") from error
+    if not isinstance(document, dict):
+        raise UserError(f'{what} must be a JSON object, such as {{"mcpServers": {{}}}}.')
+    if _is_server(document):
+        document = {"mcpServers": {suggest_name(Entry("", document)): document}}
+    elif _servers(document) is None:
+        loose = {name: document.pop(name) for name in list(document) if _is_server(document[name])}
+        document["mcpServers"] = loose
+    servers = _servers(document)
+    if not isinstance(servers, dict) or not all(isinstance(each, dict) for each in servers.values()):
+        raise UserError(f'{what} must list its servers by name: {{"mcpServers": {{"name": {{…}}}}}}.')
+    return document
+
+
+def _servers(document: dict[str, Any]) -> Any:
+    """VS Code says "servers", and in its settings puts that under "mcp"."""
+    inner = document.get("mcp")
+    nested = inner.get("servers") if isinstance(inner, dict) else None
+    return document.get("mcpServers", document.get("servers", nested))
+
+
+def _is_server(value: object) -> bool:
+    return isinstance(value, dict) and any(isinstance(value.get(name), str) for name in REACH_FIELDS)
+
+
+def _entries(document: dict[str, Any]) -> dict[str, Entry]:
+    return {name: Entry(name, fields) for name, fields in _servers(document).items()}

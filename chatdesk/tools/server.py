@@ -1,0 +1,150 @@
+"""One MCP server over time: started when it is needed, and again after it has died."""
+
+from __future__ import annotations
+
+import asyncio
+import importlib
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import replace
+from enum import Enum, auto
+from typing import TYPE_CHECKING, Any
+from urllib.parse import parse_qsl, urlsplit
+
+from chatdesk.model import UserError
+from chatdesk.store.keys import Keys
+from chatdesk.tools import vault
+from chatdesk.tools.entry import Entry
+from chatdesk.tools.log import Log
+from chatdesk.tools.result import Result, ToolError
+from chatdesk.tools.worker import Worker
+
+if TYPE_CHECKING:
+    from chatdesk.tools.connection import Connection
+
+Definition = dict[str, Any]  # of a tool, as its server gives it
+
+START_SECONDS = 90.0  # npx and uvx may have to download it first
+LIST_SECONDS = 15.0
+SILENCE_SECONDS = 300.0
+_TAIL_LINES = 12
+
+
+class State(Enum):
+    IDLE = auto()
+    STARTING = auto()
+    RUNNING = auto()
+    FAILED = auto()
+
+
+class Server:
+    def __init__(self, entry: Entry, worker: Worker, keys: Keys, proxy: Callable[[], Awaitable[str]]) -> None:
+        self.entry, self.log = entry, Log()
+        self.failure = ""  # of its last start
+        self._worker, self._keys, self._proxy = worker, keys, proxy
+        self._connection: Connection | None = None
+        self._listing: asyncio.Task[list[Definition]] | None = None
+        self._tools: list[Definition] = []
+        self._calls = 0
+        self._is_retired = False
+
+    @property
+    def state(self) -> State:
+        if self._connection and self._connection.is_open:
+            return State.RUNNING
+        if self._listing and not self._listing.done():
+            return State.STARTING
+        return State.FAILED if self.failure or self._connection else State.IDLE
+
+    async def tools(self) -> list[Definition]:
+        """Those that it has now. A server at work on a call may be too busy to be asked."""
+        return self._tools if self._calls else await self._list()
+
+    async def call(self, tool: Definition, arguments: dict[str, Any]) -> Result:
+        """Listing first finds a dead server or a changed tool while nothing has been sent."""
+        if tool not in await self._list():
+            raise ToolError(
+                f"The call was not made, as {self.entry.name} has changed or withdrawn this tool."
+                " Its present tools will be offered with the user's next message."
+            )
+        if not self._connection:
+            raise self._stopped()
+        self._calls += 1
+        try:
+            result = await self._worker.run(self._connection.call(tool["name"], arguments, SILENCE_SECONDS))
+        except ToolError as error:
+            raise self._error(f"The call to {self.entry.name} failed. {error}") from error
+        finally:
+            self._calls -= 1
+        return replace(result, text=self.log.redact(result.text)) if result.is_error else result
+
+    async def stop(self) -> None:
+        if self._listing and not self._listing.done():
+            self._listing.cancel()
+            await asyncio.wait([self._listing])
+        self.failure = ""
+        await self._disconnect()
+
+    async def retire(self) -> None:
+        """Stop for good."""
+        self._is_retired = True
+        await self.stop()
+
+    async def _list(self) -> list[Definition]:
+        """Those who ask at once share one answer, and one who gives up does not stop the server's start."""
+        if self._is_retired:
+            raise self._stopped()
+        if not self._listing or self._listing.done():
+            self._listing = asyncio.create_task(self._list_or_start())
+            self._listing.add_done_callback(lambda done: done.cancelled() or done.exception())
+        listing = self._listing
+        await asyncio.wait([listing])
+        if listing.cancelled():
+            raise self._stopped()
+        self._tools = listing.result()
+        return self._tools
+
+    async def _list_or_start(self) -> list[Definition]:
+        if self._connection and self._connection.is_open:
+            with suppress(ToolError):
+                seconds = SILENCE_SECONDS if self._calls else LIST_SECONDS
+                return await self._worker.run(self._connection.tools(seconds))
+        await self._disconnect()
+        self.failure = ""
+        try:
+            self._connection = await self._prepare()
+            await self._worker.run(self._connection.open(START_SECONDS))
+            return await self._worker.run(self._connection.tools(START_SECONDS))
+        except (ToolError, UserError) as error:
+            self.failure = self.log.redact(str(error))
+            failed = self._error(f"The server {self.entry.name} could not start. {error}")
+            await self._disconnect()
+            raise failed from error
+
+    async def _prepare(self) -> Connection:
+        entry = self.entry
+        if entry.fault:
+            raise ToolError(entry.fault)
+        values, address = await vault.fetch(self._keys, entry), urlsplit(entry.url)
+        self.log.begin([*values.values(), address.password or "", *dict(parse_qsl(address.query)).values()])
+        await asyncio.to_thread(importlib.import_module, "chatdesk.tools.connection")
+        from chatdesk.tools.connection import Connection
+        from chatdesk.tools.routes import Http, Pipes
+
+        if entry.url:
+            return Connection(Http(entry, values, self.log, await self._proxy()), self.log)
+        return Connection(Pipes(entry, values, self.log), self.log)
+
+    async def _disconnect(self) -> None:
+        """If this is cancelled, the connection is still there for `stop` to close."""
+        if connection := self._connection:
+            await self._worker.run(connection.close())
+            if self._connection is connection:
+                self._connection = None
+
+    def _error(self, text: str) -> ToolError:
+        tail = self.log.tail(_TAIL_LINES)
+        return ToolError(self.log.redact(text) + (f"\n\nThe end of its log:\n{tail}" if tail else ""))
+
+    def _stopped(self) -> ToolError:
+        return ToolError(f"The server {self.entry.name} was stopped, changed or removed by the user.")

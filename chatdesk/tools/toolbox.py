@@ -1,0 +1,139 @@
+"""All that a model can be given to act with: the servers of mcp.json, and a folder."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+from chatdesk.model import Tool, ToolChoice, UserError
+from chatdesk.store.database import Database
+from chatdesk.store.keys import Keys
+from chatdesk.tools import config, records, vault
+from chatdesk.tools.entry import Entry
+from chatdesk.tools.kit import Kit, Offer
+from chatdesk.tools.result import Result, ToolError
+from chatdesk.tools.server import Definition, Server
+from chatdesk.tools.worker import Worker
+
+__all__ = ["Kit", "Result", "Toolbox"]
+
+
+class Toolbox:
+    def __init__(self, db: Database, folder: Path, keys: Keys, proxy: Callable[[], Awaitable[str]]) -> None:
+        self.path = folder / config.FILE_NAME
+        self._db, self._keys, self._proxy = db, keys, proxy
+        self._worker = Worker()
+        self._servers: dict[str, Server] = {}
+        self._retiring: set[asyncio.Task[None]] = set()
+
+    def names(self) -> list[str]:
+        return [name for name, entry in config.read(self.path).items() if entry.is_enabled]
+
+    def servers(self) -> dict[str, Server]:
+        """As mcp.json has them now. One whose entry has changed or gone is ended."""
+        entries = config.read(self.path)
+        self._retire([name for name, old in self._servers.items() if old.entry != entries.get(name)])
+        self._servers = {
+            name: self._servers.get(name) or Server(entry, self._worker, self._keys, self._proxy)
+            for name, entry in entries.items()
+        }
+        return dict(self._servers)
+
+    async def open(self, choice: ToolChoice) -> Kit:
+        """Start what a chat has chosen. Nothing that fails here keeps the rest from being used."""
+        sources = [partial(self._server_offers, name) for name in sorted(set(choice.servers))]
+        if choice.folder:
+            sources.insert(0, partial(asyncio.to_thread, _folder_offers, choice.folder))
+        problems: dict[str, None] = {}
+        offers: list[Offer] = []
+        for found in await asyncio.gather(*(source() for source in sources), return_exceptions=True):
+            if isinstance(found, ToolError | UserError):
+                problems[str(found)] = None  # a broken mcp.json is told once
+            elif isinstance(found, BaseException):
+                raise found
+            else:
+                offers += found
+        return Kit(self._db, offers, list(problems))
+
+    async def start(self, server: Server) -> list[Definition]:
+        """Its tools, or a `ToolError`."""
+        tools = await server.tools()
+        if tools != self.last_tools(server):
+            await self._db.write(records.note_tools, server.entry, tools)
+        return tools
+
+    def last_tools(self, server: Server) -> list[Definition] | None:
+        return self._db.read(records.last_tools, server.entry)
+
+    async def save(self, entries: Sequence[Entry], replacing: Entry | None = None) -> bool:
+        """Add servers, or replace one. Whether their secrets will outlast this run of the app."""
+        others = set(config.read(self.path)) - {replacing and replacing.name}
+        for entry in entries:
+            if entry.name in others:
+                raise UserError(f"There is already a server named {entry.name}. Choose another name.")
+            if entry.fault:
+                raise UserError(f"{entry.name} cannot be used. {entry.fault}")
+            vault.check(entry, replacing)
+        stored = [await vault.put_away(self._keys, entry) for entry in entries]
+        await self._change([entry for entry, _ in stored], replacing)
+        return all(is_kept for _, is_kept in stored)
+
+    async def remove(self, entry: Entry) -> None:
+        await self._change([], entry)
+
+    def approvals(self) -> list[records.Approval]:
+        """Those that still stand."""
+        identities = {entry.identity for entry in config.read(self.path).values()}
+        return [each for each in self._db.read(records.approvals) if each.identity in identities]
+
+    async def take_back(self, approvals: Sequence[records.Approval]) -> None:
+        await self._db.write(records.take_back, approvals)
+
+    async def aclose(self) -> None:
+        self._retire(list(self._servers))
+        await asyncio.gather(*self._retiring)
+        await self._worker.aclose()
+
+    async def _server_offers(self, name: str) -> list[Offer]:
+        server = self.servers().get(name)
+        if not server:
+            raise ToolError(f"The server {name} is not in {self.path}.")
+        if not server.entry.is_enabled:
+            return []
+        try:
+            tools = await self.start(server)
+        except ToolError:
+            if not (tools := self.last_tools(server) or []):  # if it had any, a call to one tells the model
+                raise
+        return [
+            Offer(
+                name, _described(tool), partial(server.call, tool), records.approval_for(server.entry, tool)
+            )
+            for tool in sorted(tools, key=lambda tool: tool["name"])
+        ]
+
+    async def _change(self, put: Sequence[Entry], old: Entry | None) -> None:
+        await asyncio.to_thread(config.change, self.path, put, old.name if old else None)
+        remaining = [server.entry for server in self.servers().values()]
+        if old:
+            if all(entry.identity != old.identity for entry in remaining):
+                await self._db.write(records.forget, old.name)
+            await vault.forget(self._keys, old, remaining)
+
+    def _retire(self, names: Sequence[str]) -> None:
+        for name in names:
+            task = asyncio.ensure_future(self._servers.pop(name).retire())
+            self._retiring.add(task)
+            task.add_done_callback(self._retiring.discard)
+
+
+def _described(tool: Definition) -> Tool:
+    """Providers refuse a whole request for one schema that is not an object with properties."""
+    schema = {"properties": {}, **tool["inputSchema"], "type": "object"}
+    return Tool(tool["name"], tool.get("description") or tool.get("title", ""), schema)
+
+
+def _folder_offers(folder: str) -> list[Offer]:
+    from chatdesk.tools.folder.offers import offers
+
+    return offers(Path(folder))

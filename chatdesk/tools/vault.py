@@ -1,0 +1,62 @@
+"""A server's environment values and headers in the keyring, with placeholders for them in mcp.json.
+
+A value is filed under its placeholder and the command or origin that it was given for, so no other gets it.
+"""
+
+import re
+import secrets
+
+from chatdesk.model import UserError
+from chatdesk.store.keys import Keys
+from chatdesk.tools.entry import Entry, digest
+
+_PLACEHOLDER = re.compile(r"\$\{keyring:(\w+)\}")
+
+
+async def put_away(keys: Keys, entry: Entry) -> tuple[Entry, bool]:
+    """The entry with placeholders, and whether the keyring took all their values."""
+    values, is_kept = entry.values, True
+    for name, value in values.items():
+        if value and not _PLACEHOLDER.fullmatch(value):
+            values[name] = f"${{keyring:{secrets.token_hex(4)}}}"
+            is_kept &= await keys.save(_key(entry, values[name]), value)
+    return Entry(entry.name, {**entry.fields, entry.values_field: values}) if values else entry, is_kept
+
+
+async def fetch(keys: Keys, entry: Entry) -> dict[str, str]:
+    values = entry.values
+    for name, key in _keys(entry).items():
+        values[name] = await keys.load(key)
+        if not values[name]:
+            raise UserError(
+                f"The keyring has no value of {name} for this {'address' if entry.url else 'command'}."
+                " Edit the server under Tools in the settings, and enter the value again."
+            )
+    return values
+
+
+async def forget(keys: Keys, entry: Entry, remaining: list[Entry]) -> None:
+    """The values of an entry, unless one that remains shares them."""
+    for key in set(_keys(entry).values()).difference(*(_keys(other).values() for other in remaining)):
+        await keys.forget(key)
+
+
+def check(entry: Entry, before: Entry | None) -> None:
+    """Refuse what only looks like a value."""
+    known = _keys(before).values() if before else ()
+    for name, key in _keys(entry).items():
+        if key not in known:
+            raise UserError(f"Enter {name} again: a saved value goes only where it was first meant to go.")
+    for name, value in entry.values.items():
+        if found := re.search(r"\$\{(?!keyring:)[\w:-]+\}", value):
+            raise UserError(
+                f"In {name}, replace {found[0]} with the value itself. It will go to the keyring."
+            )
+
+
+def _keys(entry: Entry) -> dict[str, str]:
+    return {name: _key(entry, value) for name, value in entry.values.items() if _PLACEHOLDER.fullmatch(value)}
+
+
+def _key(entry: Entry, placeholder: str) -> str:
+    return f"mcp:{digest(placeholder, entry.origin or [entry.command, entry.cwd])[:32]}"
