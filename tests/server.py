@@ -1,5 +1,6 @@
-"""A scripted Chat Completions server on a real socket."""
+"""A scripted server on a real socket. It answers in the protocol that the path asks for."""
 
+import itertools
 import json
 import queue
 import select
@@ -8,15 +9,18 @@ import struct
 import threading
 from collections import deque
 from contextlib import suppress
+from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from operator import methodcaller
 from typing import NamedTuple
 
+from tests.scripts import event, script_for
+
+__all__ = ["FakeServer", "event"]
+
 _END, _RESET = object(), object()
-
-
-def event(delta=None, finish=None, **fields):
-    chunk = {"choices": [{"index": 0, "delta": delta or {}, "finish_reason": finish}], **fields}
-    return f"data: {json.dumps(chunk)}\n\n".encode()
+_KEY_HEADERS = ("Authorization", "x-api-key", "x-goog-api-key", "api-key")
+_call_numbers = itertools.count(1)
 
 
 class Received(NamedTuple):
@@ -27,7 +31,13 @@ class Received(NamedTuple):
 
     @property
     def turns(self):
-        return [message["content"] for message in self.body["messages"]]
+        """The text of each message, in any protocol."""
+        messages = self.body.get("messages") or self.body.get("input") or self.body["contents"]
+        contents = [each.get("content", each.get("parts")) for each in messages if "role" in each]
+        return [
+            content if isinstance(content, str) else "\n\n".join(p["text"] for p in content if p.get("text"))
+            for content in contents
+        ]
 
 
 class Response:
@@ -44,13 +54,24 @@ class Response:
         return self
 
     def say(self, *texts):
-        return self.send(*(event({"content": text}) for text in texts))
+        return self.send(*(methodcaller("say", text) for text in texts))
 
     def think(self, *texts):
-        return self.send(*(event({"reasoning_content": text}) for text in texts))
+        return self.send(*(methodcaller("think", text) for text in texts))
+
+    def sign(self, signature="c2lnbmVk"):
+        """Seal the thinking so far with something opaque, which the client must send back."""
+        return self.send(methodcaller("sign", signature))
+
+    def call(self, name, arguments="{}", call_id=None):
+        """The arguments are a dict, a string, or a list of the pieces to stream."""
+        pieces = json.dumps(arguments) if isinstance(arguments, dict) else arguments
+        pieces = [pieces] if isinstance(pieces, str) else pieces
+        return self.send(methodcaller("call", call_id or f"call_{next(_call_numbers)}", name, pieces))
 
     def finish(self, reason="stop", **fields):
-        return self.send(event(finish=reason, **fields), b"data: [DONE]\n\n").end()
+        """The reason and `usage` are given as Chat Completions has them."""
+        return self.send(methodcaller("finish", reason, fields)).end()
 
     def end(self):
         return self.send(_END)
@@ -66,6 +87,7 @@ class FakeServer(ThreadingHTTPServer):
             self.socket = tls.wrap_socket(self.socket, server_side=True)
         self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_port}/v1"
         self.models = ["tiny", "large"]
+        self.pages = {}  # documents by path, with any query; they come before the list and the script
         self.key = None  # if set, any other is refused
         self.requests, self.script = [], deque()
         self.closing = threading.Event()
@@ -77,6 +99,9 @@ class FakeServer(ThreadingHTTPServer):
 
     def will_say(self, *texts):
         return self.will_stream().say(*texts).finish()
+
+    def will_call(self, name, arguments="{}", call_id=None):
+        return self.will_stream().call(name, arguments, call_id).finish()
 
     def will_fail(self, status, message, headers=None):
         return self.will_stream(status, headers).send(_error(message)).end()
@@ -94,6 +119,10 @@ def _error(message):
     return json.dumps({"error": {"message": message}}).encode()
 
 
+def _document(value):
+    return Response().send(json.dumps(value).encode()).end()
+
+
 class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
@@ -102,8 +131,11 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
     def do_GET(self):
-        listing = json.dumps({"data": [{"id": model} for model in self.server.models]}).encode()
-        self._answer(None, lambda: Response().send(listing).end())
+        if "pageSize" in self.path:
+            listing = {"models": [{"name": f"models/{model}"} for model in self.server.models]}
+        else:
+            listing = {"data": [{"id": model} for model in self.server.models]}
+        self._answer(None, lambda: _document(listing))
 
     def do_POST(self):
         body, script = json.loads(self.rfile.read(int(self.headers["Content-Length"]))), self.server.script
@@ -111,7 +143,9 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _answer(self, body, choose):
         self.server.requests.append(Received(self.path, dict(self.headers), body, self.client_address[1]))
-        given = self.headers.get("Authorization", "").removeprefix("Bearer ")
+        if self.path in self.server.pages:
+            choose = partial(_document, self.server.pages[self.path])
+        given = next(filter(None, map(self.headers.get, _KEY_HEADERS)), "").removeprefix("Bearer ")
         refused = self.server.key not in (None, given)
         response = Response(401).send(_error(f"Wrong key: {given}")).end() if refused else choose()
         response.asked.set()
@@ -122,7 +156,7 @@ class _Handler(BaseHTTPRequestHandler):
             response.hung_up.set()
 
     def _play(self, response):
-        started = False
+        started, script = False, script_for(self.path)
         while (step := self._next_step(response)) is not _RESET:
             if not started:
                 started = True
@@ -134,7 +168,7 @@ class _Handler(BaseHTTPRequestHandler):
                 self.wfile.write(b"0\r\n\r\n")
                 self.close_connection = False
                 return
-            if step:
+            if step := step(script) if callable(step) else step:
                 self.wfile.write(b"%x\r\n%s\r\n" % (len(step), step))
         self.connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
 

@@ -22,7 +22,7 @@ def parse_json(text: str) -> Any:
 
 
 def as_dict(value: Any) -> dict[str, Any]:
-    """Servers leave out, null or mistype any field; these three read such a field as empty."""
+    """Servers leave out, null or mistype any field; these read such a field as empty."""
     return value if isinstance(value, dict) else {}
 
 
@@ -32,6 +32,16 @@ def as_list(value: Any) -> list[Any]:
 
 def as_text(value: Any) -> str:
     return value if isinstance(value, str) else ""
+
+
+def as_count(value: Any) -> int:
+    return value if type(value) is int and 0 <= value < 2**53 else 0
+
+
+def dig(value: Any, *path: str) -> Any:
+    for name in path:
+        value = as_dict(value).get(name)
+    return value
 
 
 class BodyDecoder:

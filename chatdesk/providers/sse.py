@@ -33,6 +33,7 @@ class SseDecoder:
         self._after_cr = False
         self._name = self._error = ""
         self._data: list[str] = []
+        self._bare: list[str] = []  # JSON with no field name, which is how Gemini breaks off with an error
         self._data_size = 0
 
     @property
@@ -62,6 +63,9 @@ class SseDecoder:
     def _take(self, line: str) -> SseEvent | None:
         if not line:
             event = SseEvent(self._name, "\n".join(self._data))
+            if self._bare:
+                bare, self._bare = "".join(self._bare), []
+                self._error = self._error or (bare if '"error"' in bare else "")
             if self._error:
                 event = SseEvent("error", self._error)
             self._name, self._error, self._data, self._data_size = "", "", [], 0
@@ -75,4 +79,7 @@ class SseDecoder:
             self._data_size += utf8_size(line)
         elif field == "error" and value:  # older llama.cpp
             self._error = value
+        elif self._bare or line[0] in "{[":
+            self._bare.append(line)
+            self._data_size += utf8_size(line)
         return None

@@ -3,18 +3,16 @@
 import asyncio
 import json
 from contextlib import aclosing
-from dataclasses import asdict
 from pathlib import Path
 
-from chatdesk.chat.reply import Reply
-from chatdesk.model import Message, Outcome, Reasoning, Role, Text, ToolCall, text_of
-from chatdesk.providers.chat_completions import Decoder
-from chatdesk.providers.events import Request
-from chatdesk.providers.server import Server
+from chatdesk.model import Model, Outcome, Role, Text
+from chatdesk.providers import protocols
+from chatdesk.providers.events import Endpoint, ReasoningDelta, Request, Said, Sent, TextDelta, ToolCallDelta
+from chatdesk.providers.server import Access, Server
 from chatdesk.providers.transport import Transport
 
 PATIENCE = 60  # seconds, after which a test counts as hung
-REQUEST = Request("tiny", [Message(1, Role.USER, (Text("Hello"),))])
+REQUEST = Request(Model("tiny"), [Said(Role.USER, (Text("Hello"),))])
 with (Path(__file__).parents[1] / "cases" / "streams.jsonl").open(encoding="utf-8") as lines:
     CASES = {case["name"]: case for case in map(json.loads, lines)}
 
@@ -35,42 +33,58 @@ async def until(condition):
         await asyncio.sleep(0.002)
 
 
-def exchange(url, key="", **time_outs):
-    """The events of one reply from an address."""
+def with_server(endpoint, use, access=None, **time_outs):
+    """What `use(server)` comes to."""
 
     async def story():
         async with aclosing(Transport(**time_outs)) as transport:
-            await Server(transport, url, key).reply(REQUEST, events.append)
+            return await use(Server(transport, endpoint, access or Access()))
 
+    return run(story())
+
+
+def events_of(endpoint, request=REQUEST, access=None, **time_outs):
     events = []
-    run(story())
+    with_server(endpoint, lambda server: server.reply(request, events.append), access, **time_outs)
     return events
 
 
-def decode(*chunks):
-    """The result of a body that comes in these chunks."""
+def answers(events):
+    return [event for event in events if not isinstance(event, Sent)]
+
+
+def exchange(url, key="", **time_outs):
+    """What an address that speaks Chat Completions answers."""
+    return answers(events_of(Endpoint(url), REQUEST, Access(key), **time_outs))
+
+
+def decoded_events(protocol, *chunks):
     events = []
-    decoder = Decoder(events.append)
+    decoder = protocols.named(protocol).Decoder(events.append)
     for chunk in chunks:
         decoder.feed(chunk)
     events.append(decoder.end())
-    return result(events)
+    return events
+
+
+def decode(*chunks, protocol="openai"):
+    """The result of a body that comes in these chunks."""
+    return result(decoded_events(protocol, *chunks))
 
 
 def result(events):
     """What events add up to, in the form of `ask --json`."""
-    reply = Reply(Message(0, Role.ASSISTANT, ()), lambda: None)
-    for event in events:
-        reply.take(event)
-    message = reply.message()
-    calls = [asdict(part) for part in message.parts if isinstance(part, ToolCall)]
+    calls, finished = {}, events[-1]
+    for delta in (each for each in events if isinstance(each, ToolCallDelta)):
+        arguments = calls.get(delta.index, {}).get("arguments", "") + delta.arguments
+        calls[delta.index] = {"id": delta.id, "name": delta.name, "arguments": arguments}
     return {
-        "content": message.text,
-        "reasoning": text_of(message.parts, Reasoning),
-        "tool_calls": calls if message.outcome is Outcome.TOOL_CALLS else [],
-        "outcome": message.outcome,
-        "error": message.failure and message.failure.message,
-        "usage": message.usage and asdict(message.usage),
+        "content": "".join(each.text for each in events if isinstance(each, TextDelta)),
+        "reasoning": "".join(each.text for each in events if isinstance(each, ReasoningDelta)),
+        "tool_calls": list(calls.values()) if finished.outcome is Outcome.TOOL_CALLS else [],
+        "outcome": finished.outcome,
+        "error": finished.failure and finished.failure.message,
+        "usage": finished.usage and {"input": finished.usage.input, "output": finished.usage.output},
     }
 
 

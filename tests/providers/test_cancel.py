@@ -8,11 +8,11 @@ from contextlib import ExitStack, aclosing
 
 import pytest
 
-from chatdesk.providers.events import TextDelta
+from chatdesk.providers.events import Endpoint, TextDelta
 from chatdesk.providers.server import Server
 from chatdesk.providers.transport import Transport
 from tests.providers import sockets
-from tests.providers.harness import REQUEST, run, until
+from tests.providers.harness import REQUEST, answers, run, until
 
 
 @pytest.fixture(autouse=True)
@@ -34,14 +34,14 @@ def stop_when(url, is_time, then=lambda: True):
     async def story():
         sys.set_asyncgen_hooks(None, None)  # as under qasync
         async with aclosing(Transport()) as transport:
-            task = asyncio.create_task(Server(transport, url).reply(REQUEST, events.append))
-            await until(lambda: is_time(events))
+            task = asyncio.create_task(Server(transport, Endpoint(url)).reply(REQUEST, events.append))
+            await until(lambda: is_time(answers(events)))
             await stop(task)
             await until(then)
 
     events = []
     run(story(), 10)
-    return events
+    return answers(events)
 
 
 def test_while_the_client_is_being_built(server):
@@ -104,7 +104,9 @@ def test_after_any_number_of_steps_of_the_loop(server):
             await transport.warm_up()
             for steps in range(60):
                 server.will_stream().say("One", "Two")
-                task = asyncio.create_task(Server(transport, server.url).reply(REQUEST, lambda event: None))
+                task = asyncio.create_task(
+                    Server(transport, Endpoint(server.url)).reply(REQUEST, lambda event: None)
+                )
                 for _ in range(steps):
                     await asyncio.sleep(0)
                 await stop(task)

@@ -4,17 +4,12 @@ import json
 
 import pytest
 
-from chatdesk.model import Failure, Message, Outcome, Reasoning, Role, Text
-from chatdesk.providers.chat_completions import Decoder, model_ids, request_body
-from chatdesk.providers.events import Request, TextDelta
+from chatdesk.providers.events import TextDelta
+from chatdesk.providers.protocols.openai import Decoder
 from tests.providers.harness import decode
-from tests.server import event
+from tests.scripts import data, event
 
 DONE = b"data: [DONE]\n\n"
-
-
-def data(document):
-    return f"data: {json.dumps(document)}\n\n".encode()
 
 
 def says(*texts):
@@ -198,23 +193,3 @@ def test_each_call_of_a_whole_completion_stands_alone_and_gets_an_id():
         "tool_calls"
     ]
     assert len({first["id"], second["id"], ""}) == 3
-
-
-def test_a_request_holds_only_text():
-    messages = [
-        Message(1, Role.USER, (Text("One"),)),
-        Message(2, Role.ASSISTANT, (), Outcome.ERROR, Failure("HTTP 500")),
-        Message(3, Role.ASSISTANT, (Reasoning("Hm"), Text("Two")), Outcome.STOPPED),
-    ]
-    assert request_body(Request("m", messages)) == {
-        "model": "m",
-        "messages": [{"role": "user", "content": "One"}, {"role": "assistant", "content": "Two"}],
-        "stream": True,
-        "stream_options": {"include_usage": True},
-    }
-
-
-def test_model_lists_of_every_shape():
-    assert model_ids({"data": [{"id": "b"}, {"id": "a"}, {"id": "a"}, {}, None]}) == ["a", "b"]
-    assert model_ids([{"id": "a"}]) == ["a"]
-    assert model_ids({"data": None}) == []

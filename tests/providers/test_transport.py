@@ -14,11 +14,11 @@ import trustme
 
 from chatdesk.model import Failure, Outcome, Remedy, UserError
 from chatdesk.providers import failures, pacing, transport, watchdog
-from chatdesk.providers.events import Finished, Retrying
-from chatdesk.providers.server import Server
+from chatdesk.providers.events import Endpoint, Finished, Retrying
+from chatdesk.providers.server import Access, Server
 from chatdesk.providers.transport import Transport
 from tests.providers import sockets
-from tests.providers.harness import REQUEST, exchange, result, run, until
+from tests.providers.harness import REQUEST, answers, exchange, result, run, until, with_server
 from tests.server import FakeServer, event
 
 KEY = "sk-0123456789abcdefghij"
@@ -35,11 +35,7 @@ def waits(events):
 
 
 def models(url, key=""):
-    async def story():
-        async with aclosing(Transport()) as made:
-            return await Server(made, url, key).models()
-
-    return run(story())
+    return [model.id for model in with_server(Endpoint(url), Server.models, Access(key))]
 
 
 def test_a_request_has_its_path_and_a_key_only_if_there_is_one(server):
@@ -172,15 +168,15 @@ def test_heartbeats_count_as_life_and_silence_keeps_the_text(server):
         loop, ahead, events = asyncio.get_running_loop(), [0], []
         loop.time = lambda: time.monotonic() + ahead[0]
         async with aclosing(Transport(silence_seconds=5)) as made:
-            reply = asyncio.create_task(Server(made, server.url).reply(REQUEST, events.append))
-            await until(lambda: events)
+            reply = asyncio.create_task(Server(made, Endpoint(server.url)).reply(REQUEST, events.append))
+            await until(lambda: answers(events))
             for _ in range(6):
                 before = len(beats)
                 response.send(b": alive\n\n")
                 await until(lambda before=before: len(beats) > before)
                 ahead[0] += 2
             response.say(" here")
-            await until(lambda: len(events) > 1)
+            await until(lambda: len(answers(events)) > 1)
             while not reply.done():
                 ahead[0] += 0.5
                 await asyncio.wait([reply], timeout=0.001)
@@ -224,7 +220,7 @@ def test_a_key_that_the_server_echoes_is_never_shown(server):
     shown = [each.failure.message for _ in range(4) for each in exchange(server.url, KEY)]
     assert len(shown) == 5
     assert all("[key]" in message and "sk-" not in message for message in shown)
-    assert KEY not in repr(Server(None, server.url, KEY))
+    assert KEY not in repr(Server(None, Endpoint(server.url), Access(KEY)))
 
 
 def test_models_are_listed_or_the_refusal_is_told(server):
@@ -240,9 +236,9 @@ def test_one_connection_serves_many_requests_and_keeps_no_cookies(server, monkey
 
     async def story():
         async with aclosing(Transport()) as made:
-            await Server(made, server.url).models()
+            await Server(made, Endpoint(server.url)).models()
             for _ in range(2):
-                await Server(made, server.url).reply(REQUEST, lambda event: None)
+                await Server(made, Endpoint(server.url)).reply(REQUEST, lambda event: None)
 
     server.will_fail(500, "Busy", {"Set-Cookie": "id=1; Path=/"})
     server.will_say("One")
@@ -295,11 +291,12 @@ def test_the_socket_is_read_once_a_frame(server, monkeypatch):
 
     def answer_each_delta_with_another(event):
         events.append(event)
-        response.say("x") if len(events) < 12 else response.finish()
+        if count := len(answers(events)):
+            response.say("x") if count < 12 else response.finish()
 
     async def story():
         async with aclosing(Transport()) as transport:
-            await Server(transport, server.url).reply(REQUEST, answer_each_delta_with_another)
+            await Server(transport, Endpoint(server.url)).reply(REQUEST, answer_each_delta_with_another)
 
     events, reads, paced = [], [], pacing.PacedStream.receive
     monkeypatch.setattr(pacing.PacedStream, "receive", receive)

@@ -40,7 +40,7 @@ class Child:
         self._processes.append(await _spawn("worker", str(self.path), PIPE, self._log))
         self._processes.append(await _spawn("guard", str(self._processes[0].pid), DEVNULL, DEVNULL))
 
-    def ask(self, request: str) -> None:
+    def ask(self, request: bytes) -> None:
         self.is_replying = True
         self._write(request)
 
@@ -59,7 +59,7 @@ class Child:
 
     async def stop_reply(self) -> None:
         """The worker notices at its next token."""
-        self._write("")
+        self._write(b"")
         while self.is_replying:
             await self.read()
 
@@ -74,10 +74,10 @@ class Child:
             await process.communicate()
         self._log.close()
 
-    def _write(self, line: str) -> None:
+    def _write(self, line: bytes) -> None:
         stdin = self._processes[0].stdin
         assert stdin
-        stdin.write(f"{line}\n".encode(errors="replace"))  # the engine takes no lone surrogates
+        stdin.write(line + b"\n")
 
     def _last_words(self) -> str:
         self._log.seek(max(0, self._log.seek(0, os.SEEK_END) - _LOG_TAIL))

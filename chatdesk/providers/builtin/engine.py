@@ -2,14 +2,19 @@
 
 import asyncio
 import json
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from chatdesk.model import Failure, Outcome, Remedy, UserError
+from chatdesk.model import Failure, Model, Outcome, Remedy, Text, UserError
+from chatdesk.providers import protocols, refusals
+from chatdesk.providers.body import as_count, dig
+from chatdesk.providers.builtin import gguf
 from chatdesk.providers.builtin.child import Child, ChildEndedError
 from chatdesk.providers.builtin.models import Library, check_path, engine_available
-from chatdesk.providers.chat_completions import Decoder, request_body
-from chatdesk.providers.events import Emit, Finished, Loading, Request
+from chatdesk.providers.events import Emit, Endpoint, Finished, Loading, Request
+from chatdesk.providers.protocols.history import only
+from chatdesk.providers.protocols.openai import Decoder
 
 _STOP_SECONDS = 1.0  # the wait for one more token, after which a stopped worker is killed
 
@@ -26,7 +31,7 @@ class Engine:
     async def reply(self, request: Request, emit: Emit) -> None:
         decoder = Decoder(emit)
         try:
-            path = self._find(request.model)
+            path = self._find(request.model.id)
             async with self._turn:
                 finished = await self._generate(path, request, decoder, emit)
         except UserError as error:
@@ -34,6 +39,11 @@ class Engine:
         finally:
             decoder.flush()
         emit(finished)
+
+    async def describe(self, model: Model) -> Model:
+        path = self._library.locate(model.id)
+        context = await asyncio.to_thread(_window_of, path) if path else None
+        return replace(model, context=context, sees=False, reads_pdf=False)
 
     async def aclose(self) -> None:
         """End the model's process. Replies that have not finished fail."""
@@ -53,13 +63,14 @@ class Engine:
         return path
 
     async def _generate(self, path: Path, request: Request, decoder: Decoder, emit: Emit) -> Finished:
+        body = await asyncio.to_thread(protocols.encode, Endpoint(""), _text_only(request))
         await self._finish_tidying()
         is_streaming = False
         try:
             child = await self._load(path, emit)
             if self._is_closed:
                 raise UserError("The built-in model has been shut down.")
-            child.ask(json.dumps(request_body(request), ensure_ascii=False))
+            child.ask(body)
             while child.is_replying:
                 decoder.feed(await child.read())
                 is_streaming = True
@@ -71,7 +82,12 @@ class Engine:
             self._wanted.clear()
             self._tidying = asyncio.create_task(self._tidy(is_streaming))
         finished = decoder.end()
-        return replace(finished, failure=finished.failure and replace(finished.failure, remedy=Remedy.MODEL))
+        if not finished.failure:
+            return finished
+        remedy, context = refusals.explain(finished.failure.message, request.settings)
+        return replace(
+            finished, failure=replace(finished.failure, remedy=remedy or Remedy.MODEL), context=context
+        )
 
     async def _load(self, path: Path, emit: Emit) -> Child:
         if self._child and self._child.is_alive and self._child.path == path:
@@ -103,3 +119,20 @@ class Engine:
         child, self._child = self._child, None
         if child:
             await asyncio.shield(child.end())
+
+
+def _text_only(request: Request) -> Request:
+    messages = [replace(said, parts=tuple(only(Text, said.parts)), replay="") for said in request.messages]
+    return replace(request, messages=messages, tools=())
+
+
+def _window_of(path: Path) -> int | None:
+    with suppress(OSError, ValueError):
+        if path.is_dir():
+            config = json.loads((path / "config.json").read_bytes())
+            return as_count(dig(config, "max_position_embeddings")) or None
+        if gguf.is_gguf(path):
+            return (
+                as_count(next((v for k, v in gguf.entries(path) if k.endswith(".context_length")), 0)) or None
+            )
+    return None

@@ -1,6 +1,7 @@
 """Reads the metadata at the head of a GGUF file."""
 
 import struct
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -18,10 +19,16 @@ def is_gguf(path: Path) -> bool:
 
 
 def metadata(path: Path) -> dict[str, Any]:
+    return dict(entries(path))
+
+
+def entries(path: Path) -> Iterator[tuple[str, Any]]:
+    """One at a time, so that a reader can stop before the long vocabulary."""
     with path.open("rb") as file:
         try:
             _magic, _version, _tensors, count = _unpack(file, "4sIQQ")
-            return {_value(file, _STRING): _value(file, *_unpack(file, "I")) for _ in range(count)}
+            for _ in range(count):
+                yield _value(file, _STRING), _value(file, *_unpack(file, "I"))
         except (struct.error, KeyError, MemoryError, OverflowError) as error:
             raise ValueError("The GGUF file is damaged.") from error
 

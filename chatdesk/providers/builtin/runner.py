@@ -21,15 +21,15 @@ class Runner:
             name: advised.get(name) or usual for name, usual in _SAMPLING.items()
         }
 
-    def chunks(self, messages: list[dict[str, str]]) -> Iterator[dict[str, Any]]:
+    def chunks(self, body: dict[str, Any]) -> Iterator[dict[str, Any]]:
         """Generation stops once the iterator is dropped."""
         request = mistralrs.ChatCompletionRequest(
-            messages,
+            body["messages"],
             "default",
             stream=True,
-            max_tokens=_REPLY_TOKENS,
+            max_tokens=body.get("max_tokens", _REPLY_TOKENS),
             enable_thinking=False,
-            **self._sampling,
+            **self._sampling | {"temperature": body.get("temperature", self._sampling["temperature"])},
         )
         try:
             stream: Any = self._runner.send_chat_completion_request(request)

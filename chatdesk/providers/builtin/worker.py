@@ -28,7 +28,7 @@ def main(path: Path) -> None:
         sys.exit(str(error))
     while True:
         if line.strip():
-            for chunk in runner.chunks(json.loads(line)["messages"]):
+            for chunk in runner.chunks(json.loads(line)):
                 if not lines.empty():
                     break
                 _send(events, json.dumps(chunk))

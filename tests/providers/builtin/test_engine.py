@@ -10,10 +10,10 @@ from contextlib import aclosing, suppress
 import psutil
 import pytest
 
-from chatdesk.model import Message, Outcome, Remedy, Role, Text
+from chatdesk.model import Model, Outcome, Remedy, Role, Settings, Text
 from chatdesk.providers.builtin.engine import Engine
 from chatdesk.providers.builtin.models import Library
-from chatdesk.providers.events import Finished, Loading, Request, TextDelta
+from chatdesk.providers.events import Finished, Loading, Request, Said, TextDelta
 from tests.providers import harness
 from tests.providers.builtin.fixtures import TRIAL_MODEL
 from tests.providers.builtin.gguf_file import write_gguf
@@ -27,9 +27,9 @@ ESSAY = "Write a long essay about the history of the sea."
 class Reply:
     """One request, under way from the moment that it is made."""
 
-    def __init__(self, engine, prompt, model=TRIAL_MODEL):
+    def __init__(self, engine, prompt, model=TRIAL_MODEL, **settings):
         self.events = []
-        request = Request(str(model), [Message(1, Role.USER, (Text(prompt),))])
+        request = Request(Model(str(model)), [Said(Role.USER, (Text(prompt),))], Settings(**settings))
         self.task = asyncio.create_task(engine.reply(request, self.events.append))
 
     @property
@@ -201,11 +201,20 @@ def test_closing_ends_running_and_waiting_replies(run, steady_model):
     run(story)
 
 
-def test_a_chat_longer_than_the_context_is_refused(run, steady_model):
+def test_the_window_and_the_settings_are_heeded(run, steady_model):
     async def story(engine):
-        failure = (await Reply(engine, "many words " * 5000, steady_model).finished()).failure
-        assert "longer than the 8,192 tokens" in failure.message
-        await Reply(engine, FRANCE, steady_model).says("Paris")
+        finished = await Reply(engine, "many words " * 5000, steady_model).finished()
+        assert "longer than the 8,192 tokens" in finished.failure.message
+        assert (finished.failure.remedy, finished.context) == (Remedy.CONTEXT, 8192)
+        described = await engine.describe(Model(str(steady_model)))
+        assert (described.context, described.sees) == (8192, False)
+
+        plain = await Reply(engine, FRANCE, steady_model, reply_limit=1).finished()
+        told = await Reply(
+            engine, FRANCE, steady_model, reply_limit=2, temperature=0, system="Sea " * 60
+        ).finished()
+        assert (told.outcome, told.usage.output) == (Outcome.LENGTH, 2)
+        assert told.usage.input > plain.usage.input + 30
 
     run(story)
 
@@ -221,6 +230,7 @@ def test_a_gguf_file_answers_until_it_is_damaged(run, steady_model, tmp_path):
         assert "cut.gguf" in failure.message
         assert "damaged" in failure.message
         await Reply(engine, FRANCE, whole).says("Paris")
+        assert (await engine.describe(Model(str(whole)))).context == 8192
 
     run(story)
     whole.unlink()
@@ -250,8 +260,9 @@ def test_a_model_that_is_not_here_fails_without_a_process(tmp_path):
 def test_the_model_dies_with_the_app_even_when_it_cannot_notice(trial_library):
     script = (
         "import asyncio, pathlib, sys; from chatdesk.providers.builtin.engine import *;"
-        "from chatdesk.model import *; chat = [Message(1, Role.USER, (Text('many words ' * 3000),))];"
-        "asyncio.run(Engine(Library(pathlib.Path())).reply(Request(sys.argv[1], chat), repr))"
+        "from chatdesk.model import *; from chatdesk.providers.events import Said;"
+        "chat = [Said(Role.USER, (Text('many words ' * 3000),))];"
+        "asyncio.run(Engine(Library(pathlib.Path())).reply(Request(Model(sys.argv[1]), chat), repr))"
     )
 
     async def story(app):

@@ -1,11 +1,11 @@
-"""Gathers Chat Completions' tool call fragments into calls."""
+"""Gathers the fragments of tool calls into calls."""
 
 import json
 import secrets
 from dataclasses import dataclass, field
 from typing import Any
 
-from chatdesk.providers.body import as_dict, as_text, parse_json
+from chatdesk.providers.body import as_text, parse_json
 from chatdesk.providers.events import Emit, ToolCallDelta
 from chatdesk.providers.output import Output, PairJoiner, mend_surrogates
 
@@ -36,23 +36,28 @@ class ToolCalls:
     def __bool__(self) -> bool:
         return bool(self._calls)
 
-    def feed(self, fragment: dict[str, Any], *, whole: bool) -> None:
-        function = as_dict(fragment.get("function"))
-        index = "" if fragment.get("index") is None else str(fragment["index"])
-        call_id = mend_surrogates(str(fragment.get("id") or ""))
-        name = mend_surrogates(as_text(function.get("name")))
-        arguments = function.get("arguments") or ""
-        if not isinstance(arguments, str):
-            arguments = json.dumps(arguments, ensure_ascii=False)
-        if not (call_id or name or arguments):
-            return
+    def feed(self, index: Any, call_id: Any, name: Any, arguments: Any, *, whole: bool = False) -> str:
+        """Take a fragment, of which any field may be missing. Gives the id of the call that it belongs to."""
+        index = "" if index is None else str(index)
+        call_id, name = mend_surrogates(str(call_id or "")), mend_surrogates(as_text(name))
+        text = arguments or ""
+        if not isinstance(text, str):
+            text = json.dumps(text, ensure_ascii=False)
         call = None if whole else self._latest.get((index, call_id))
+        if not (call_id or name or text):
+            return call.id if call else ""
         if call is None or (name and not index and not call_id and call.is_whole):
             call = self._start(index, call_id)
-        call.takes_none |= function.get("arguments") == {}
+        call.takes_none |= arguments == {}
         if name != call.name:
             call.name += self._output.count(name)
-        self._append(call, self._output.count(call.pairs.feed(arguments)))
+        self._append(call, self._output.count(call.pairs.feed(text)))
+        return call.id
+
+    def arguments(self, call_id: Any) -> str:
+        """What has come of them for the call that the server gave this id."""
+        call = self._latest.get(("", str(call_id or "")))
+        return "".join(call.arguments) if call else ""
 
     def flush(self) -> None:
         for call in self._calls:

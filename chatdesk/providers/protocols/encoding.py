@@ -1,0 +1,78 @@
+"""Writes a request's JSON in small steps, as one long call would keep the window from running."""
+
+import json
+from base64 import b64encode
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from chatdesk.model import Media
+
+Json = dict[str, Any]
+Dialect = Mapping[str, Any]
+
+_STEP = 3 * 2**16  # whole groups of Base64
+_DEEPEST = 8  # media lie no deeper than this, and what does is written in one step
+_write = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+
+
+@dataclass(frozen=True, slots=True)
+class Base64:
+    """Stands for a string in a body until that is written."""
+
+    data: bytes
+    prefix: str = ""
+
+
+def data_url(media: Media) -> Base64:
+    return Base64(media.data, f"data:{media.media_type};base64,")
+
+
+def given(**fields: Any) -> Json:
+    """Without the fields that are None or empty. Zero and False are values."""
+    return {name: value for name, value in fields.items() if value not in (None, "", [], {})}
+
+
+def merged(body: Any, extra: Any) -> Any:
+    """A JSON merge patch: objects merge, null removes, and anything else replaces."""
+    if not isinstance(extra, Mapping):
+        return extra
+    result = dict(body) if isinstance(body, Mapping) else {}
+    for name, value in extra.items():
+        if value is None:
+            result.pop(name, None)
+        else:
+            result[name] = merged(result.get(name), value)
+    return result
+
+
+def to_bytes(body: Json) -> bytes:
+    written = bytearray()
+    for piece in _pieces(body, 0):
+        written += piece.encode(errors="replace")
+    return bytes(written)
+
+
+def _pieces(value: Any, depth: int) -> Iterator[str]:
+    if isinstance(value, Base64):
+        yield _write(value.prefix)[:-1]
+        yield from (
+            b64encode(value.data[at : at + _STEP]).decode() for at in range(0, len(value.data), _STEP)
+        )
+        yield '"'
+    elif isinstance(value, str) and len(value) > _STEP:
+        yield '"'
+        yield from (_write(value[at : at + _STEP])[1:-1] for at in range(0, len(value), _STEP))
+        yield '"'
+    elif isinstance(value, dict) and value and depth < _DEEPEST:
+        for place, (name, item) in enumerate(value.items()):
+            yield f"{',' if place else '{'}{_write(name)}:"
+            yield from _pieces(item, depth + 1)
+        yield "}"
+    elif isinstance(value, list) and value and depth < _DEEPEST:
+        for place, item in enumerate(value):
+            yield "," if place else "["
+            yield from _pieces(item, depth + 1)
+        yield "]"
+    else:
+        yield _write(value)
