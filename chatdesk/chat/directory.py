@@ -1,21 +1,25 @@
-"""Knows which models the user has, where each is served, and which key belongs to which address."""
+"""Turns the choice of a model into a connection to it."""
 
 from __future__ import annotations
 
 import asyncio
 import os
-from collections.abc import Mapping, Sequence
-from dataclasses import astuple, replace
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
-from chatdesk.model import Target, UserError
-from chatdesk.providers.addresses import clean_address, clean_key, host, origin
-from chatdesk.providers.catalogue import BUILTIN, Provider
-from chatdesk.providers.events import Backend
+from chatdesk.chat.credentials import Credentials
+from chatdesk.chat.environment import Environment
+from chatdesk.chat.model_lists import ModelLists
+from chatdesk.chat.profile import Profile, Secrets
+from chatdesk.chat.profiles import Profiles
+from chatdesk.model import Model, Target, UserError
+from chatdesk.providers.addresses import clean_address, clean_key, protocol_of
+from chatdesk.providers.catalogue import BUILTIN, Provider, fit
+from chatdesk.providers.events import Backend, Endpoint
 from chatdesk.providers.transport import Transport
-from chatdesk.store import settings
 from chatdesk.store.database import Database
 from chatdesk.store.keys import Keys
 
@@ -25,7 +29,17 @@ if TYPE_CHECKING:
     from chatdesk.providers.server import Server
 
 _LOCAL_SECONDS = 2
-_RELAYED = "openai"  # the provider that OPENAI_BASE_URL moves
+_LIST_SECONDS = 45
+_RELAYED = "openai"
+
+
+class Link(NamedTuple):
+    backend: Backend
+    endpoint: Endpoint
+    model: Model
+
+
+Connect = Callable[[Target], Awaitable[Link]]
 
 
 class Directory:
@@ -38,11 +52,13 @@ class Directory:
         models_folder: Path,
     ) -> None:
         self.transport, self.keys = transport, Keys()
-        self._db, self._environment, self._models_folder = db, environment, models_folder
+        self.environment = Environment(catalogue, environment)
+        self.profiles, self.lists = Profiles(db, self.environment), ModelLists(db)
+        self.credentials = Credentials(db, self.keys, self.profiles, self.environment)
+        self.learned: Callable[[], object] = lambda: None  # called when more is known of a model
+        self._models_folder = models_folder
         self._engine: Engine | None = None
-        self._relay = environment.get("OPENAI_BASE_URL", "").strip()
-        self.catalogue = [self._moved(p) if p.name == _RELAYED and self._relay else p for p in catalogue]
-        self.recent = [Target(*fields) for fields in db.read(settings.get, "targets") or ()]
+        self._described: dict[Target, tuple[Model, Model]] = {}  # as it was listed, and as it turned out
 
     @cached_property
     def library(self) -> Library:
@@ -50,110 +66,134 @@ class Directory:
 
         return Library(self._models_folder)
 
-    def choose(self, provider: str = "", base_url: str = "", model: str = "") -> Target | None:
+    def choose(
+        self, provider: str = "", base_url: str = "", model: str = "", protocol: str = ""
+    ) -> Target | None:
         """What a command line asks for; with nothing given, the model that was used last."""
+        recent = self.profiles.recent
         if base_url:
-            base_url = clean_address(base_url)
-            provider = self.name_of(base_url)
-            if key := clean_key(self._environment.get("CHATDESK_API_KEY", "")):
-                self.keys.hold(base_url, key)
-        elif provider or (model and self._relay):
-            provider, base_url = self._find(provider or _RELAYED)
-        elif self.recent:
-            provider, base_url = self.recent[0].provider, self.recent[0].base_url
+            protocol = protocol or protocol_of(base_url) or "openai"
+            place = self.profiles.at(clean_address(base_url, protocol), protocol).target("")
+            if key := clean_key(self.environment.get("CHATDESK_API_KEY")):
+                self.credentials.lend(place, key)
+        elif protocol:
+            raise UserError("--protocol needs --base-url.")
+        elif provider or (model and self.environment.moves(_RELAYED)):
+            place = self._find(provider or _RELAYED)
+        elif recent:
+            place = recent[0]
         elif model:
             raise UserError("--model needs --provider or --base-url.")
         else:
             return None
-        model = model.strip() or next((t.model for t in self.recent if t.base_url == base_url), "")
-        if not model:
-            raise UserError(f"Say which of {provider}'s models to use, with --model.")
-        if not base_url and os.path.exists(model):  # noqa: PTH110 (Path raises for a name that is too long)
+        used = (t.model for t in recent if t == replace(place, model=t.model))
+        if not (model := model.strip() or next(used, "")):
+            raise UserError(f"Say which of {place.provider}'s models to use, with --model.")
+        if not place.base_url and os.path.exists(model):  # noqa: PTH110 (Path raises for a very long name)
             model = str(Path(model).absolute())
-        return Target(provider, base_url, model)
+        return replace(place, model=model)
 
-    def remember(self, target: Target) -> asyncio.Future[None]:
-        self.recent = [target, *(other for other in self.recent if other != target)]
-        return self._db.write(settings.put, "targets", [astuple(each) for each in self.recent])
+    def current(self, target: Target) -> Target | None:
+        """The same model at its provider's present address; None if the user has no such provider."""
+        return self.profiles.current(target)
 
-    def name_of(self, base_url: str) -> str:
-        return next((p.name for p in self.catalogue if base_url in p.addresses), host(base_url))
+    async def proxy(self) -> str:
+        return await self.credentials.proxy()
 
-    def variable_for(self, base_url: str) -> str:
-        """The environment variable whose key belongs to this address's origin, if there is one."""
-        ours = (p.variable for p in self.catalogue if origin(base_url) in map(origin, p.addresses))
-        return next(ours, "")
+    def endpoint(self, target: Target) -> Endpoint:
+        return self._endpoint(self.profiles.of(target))
 
-    def variable_key(self, base_url: str) -> str:
-        return clean_key(self._environment.get(self.variable_for(base_url), ""))
+    def known(self, target: Target) -> Model:
+        """The best that is known without asking anyone."""
+        listed = self._listed(target)
+        basis, described = self._described.get(target, (listed, listed))
+        return self.profiles.of(target).overrule(described if basis == listed else listed)
 
-    async def save_key(self, base_url: str, key: str) -> bool:
-        """Whether the key will still be there after exit."""
-        if saved := await self.keys.save(base_url, key):
-            await self._db.write(settings.put, f"keyring has {base_url}", True)
-        return saved
+    async def connect(self, target: Target) -> Link:
+        backend = await self.server(self.profiles.of(target)) if target.base_url else self._builtin()
+        before, listed = self.known(target), self._listed(target)
+        self._described[target] = listed, await backend.describe(listed)
+        if (model := self.known(target)) != before:
+            self.learned()
+        return Link(backend, self.endpoint(target), model)
 
-    async def server(self, base_url: str) -> Server:
+    async def server(self, profile: Profile, secrets: Secrets | None = None) -> Server:
+        access = await self.credentials.access(profile, secrets)
         from chatdesk.providers.server import Server
 
-        key = self.keys.held(base_url)
-        if not key and self._db.read(settings.get, f"keyring has {base_url}"):  # asking may prompt to unlock
-            key = await self.keys.load(base_url)
-        key = key or self.variable_key(base_url)
-        ask_usage = all(p.ask_usage for p in self.catalogue if base_url in p.addresses)
-        return Server(self.transport, base_url, key, ask_usage)
+        return Server(self.transport, self._endpoint(profile), access)
+
+    async def fetch_models(self, profile: Profile, secrets: Secrets | None = None) -> list[Model]:
+        server = await self.server(profile, secrets)
+        try:
+            return await asyncio.wait_for(server.models(), _LIST_SECONDS)
+        except TimeoutError:
+            raise UserError(f"No list of models came in {_LIST_SECONDS} s.") from None
+
+    async def refresh(self, profile: Profile) -> None:
+        written = self.lists.put(profile, await self.fetch_models(profile))
+        self.learned()
+        await written
+
+    async def recognise(self, profile: Profile, secrets: Secrets) -> str:
+        """Its kind. A server that has none yet is asked."""
+        from chatdesk.providers.recognising import recognise
+
+        access = await self.credentials.access(profile, secrets)
+        return profile.kind or await recognise(self.transport, profile.base_url, access)
 
     async def find_local(self) -> list[Target]:
         """The models of the servers on this computer. No key is sent to what may be any program."""
         from chatdesk.providers.server import Server
 
-        async def ask(provider: Provider, base_url: str) -> list[Target]:
+        async def ask(profile: Profile) -> list[Target]:
             try:
-                models = await asyncio.wait_for(Server(self.transport, base_url).models(), _LOCAL_SECONDS)
+                server = Server(self.transport, self._endpoint(profile))
+                return [profile.target(m.id) for m in await asyncio.wait_for(server.models(), _LOCAL_SECONDS)]
             except (UserError, TimeoutError):
                 return []
-            return [Target(provider.name, base_url, model) for model in models]
 
         await asyncio.wait([self.transport.warm_up()])
-        found = await asyncio.gather(*(ask(p, url) for p in self.catalogue if p.local for url in p.addresses))
-        return [target for targets in found for target in targets]
-
-    def title_of(self, target: Target) -> str:
-        return next((p.title for p in self.catalogue if p.name == target.provider), target.provider)
-
-    async def connect(self, target: Target) -> Backend:
-        if target.provider != BUILTIN or target.base_url:
-            return await self.server(target.base_url)
-        from chatdesk.providers.builtin.engine import Engine
-
-        self._engine = self._engine or Engine(self.library)
-        return self._engine
+        local = [
+            self.profiles.at(url, p.protocol)
+            for p in self.profiles.catalogue
+            if p.local
+            for url in p.addresses
+        ]
+        return [target for targets in await asyncio.gather(*map(ask, local)) for target in targets]
 
     async def aclose(self) -> None:
         if self._engine:
             await self._engine.aclose()
         await self.transport.aclose()
 
-    def _moved(self, provider: Provider) -> Provider:
-        """The variable's key goes along with the address, and nowhere if that is not valid."""
-        try:
-            return replace(provider, addresses=[self._relay_address()])
-        except UserError:
-            return replace(provider, variable="")
+    def _builtin(self) -> Engine:
+        from chatdesk.providers.builtin.engine import Engine
 
-    def _relay_address(self) -> str:
-        try:
-            return clean_address(self._relay)
-        except UserError as error:
-            raise UserError(f"OPENAI_BASE_URL cannot be used. {error}") from error
+        self._engine = self._engine or Engine(self.library)
+        return self._engine
 
-    def _find(self, name: str) -> tuple[str, str]:
-        """A provider's name and address. Of several addresses, the one that was used last."""
-        name = name.strip().lower()
-        if name == _RELAYED and self._relay:
-            return name, self._relay_address()
-        known = {BUILTIN: ""} | {p.name: p.addresses[0] for p in self.catalogue}
-        known |= {self.name_of(t.base_url): t.base_url for t in reversed(self.recent) if t.base_url}
-        if name not in known:
-            raise UserError(f"There is no provider “{name}”. There are: {', '.join(known)}.")
-        return name, known[name]
+    def _endpoint(self, profile: Profile) -> Endpoint:
+        """A local server has one dialect in all its protocols. Others' are for their own protocol."""
+        kinds = (p for p in self.profiles.catalogue if p.name == profile.kind)
+        dialect = next((p.dialect for p in kinds if p.local or p.protocol == profile.protocol), {})
+        return Endpoint(profile.base_url, profile.protocol, dialect, profile.extra)
+
+    def _listed(self, target: Target) -> Model:
+        profile = self.profiles.of(target)
+        return fit(self._endpoint(profile), profile.overrule(self.lists.model(profile, target.model)))
+
+    def _find(self, name: str) -> Target:
+        """A provider, with no model yet. Of several addresses, the one that was used last."""
+        name, profiles = name.strip().casefold(), self.profiles
+        listed = {provider.name: provider for provider in profiles.catalogue}
+        used = [profiles.at(t.base_url, t.protocol) for t in reversed(profiles.recent) if t.base_url]
+        own = {BUILTIN: Target(BUILTIN, "", "")} | {p.name: p.target("") for p in (*used, *profiles.saved)}
+        found = own.get(name) or next(
+            (p.target("") for p in profiles.saved if p.title.casefold() == name), None
+        )
+        if name in listed and (self.environment.moves(name) or not found):
+            return profiles.at(self.environment.address_of(listed[name]), listed[name].protocol).target("")
+        if not found:
+            raise UserError(f"There is no provider “{name}”. There are: {', '.join(own | listed)}.")
+        return found

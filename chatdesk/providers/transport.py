@@ -1,61 +1,96 @@
-"""All HTTP traffic with providers: one client, its time-outs, and errors put into plain words."""
+"""All HTTP traffic with providers: a client for each proxy, time-outs, and errors put into plain words."""
 
 from __future__ import annotations
 
 import asyncio
 import os
 import ssl
-from collections.abc import AsyncGenerator, AsyncIterator
+from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from typing import TYPE_CHECKING, Any, cast
 
-from chatdesk.model import Failure, Remedy
-from chatdesk.providers import addresses, failures
+from chatdesk.model import Failure, Remedy, UserError
+from chatdesk.providers import addresses, failures, proxies
 from chatdesk.providers.watchdog import Watchdog
 
 if TYPE_CHECKING:
     import httpx
+
+STANDING_HEADERS = {"User-Agent": "chatdesk", "Accept": "*/*", "Accept-Encoding": "identity"}
 
 _ERROR_BODY_LIMIT = 2**20
 _ERROR_BODY_SECONDS = 2.0
 
 
 class RequestError(Exception):
+    """The connection failed."""
+
     def __init__(self, failure: Failure, retry_in: float | None = None) -> None:
         self.failure, self.retry_in = failure, retry_in
 
 
+class StatusError(Exception):
+    """The server answered, but not with success. What it said may repeat a secret."""
+
+    def __init__(self, status: int, headers: Mapping[str, str], text: str) -> None:
+        super().__init__(status)
+        self.status, self.headers, self.text = status, headers, text
+
+
+def usual_headers(url: str, body: bytes | None) -> dict[str, str]:
+    """All that a request has beside its caller's."""
+    of_body = {"Content-Type": "application/json", "Content-Length": str(len(body))} if body else {}
+    return {"Host": addresses.host_header(url), **STANDING_HEADERS, **of_body}
+
+
 class Transport:
+    usual_headers = staticmethod(usual_headers)
+
     def __init__(self, connect_seconds: float = 30, silence_seconds: float = 300) -> None:
         self._connect_seconds, self._silence_seconds = connect_seconds, silence_seconds
-        self._client: asyncio.Future[httpx.AsyncClient] | None = None
+        self._clients: dict[str | None, asyncio.Future[httpx.AsyncClient]] = {}
 
-    def warm_up(self) -> asyncio.Future[httpx.AsyncClient]:
-        """Start building the client. If that fails, it is the first request that reports it."""
-        if self._client is None:
-            self._client = asyncio.get_running_loop().run_in_executor(None, self._make_client)
-            self._client.add_done_callback(lambda done: done.cancelled() or done.exception())
-        return self._client
+    def warm_up(self, via: str | None = None) -> asyncio.Future[httpx.AsyncClient]:
+        """Start building a client. If that fails, it is the first request that reports it."""
+        if via not in self._clients:
+            self._clients[via] = asyncio.get_running_loop().run_in_executor(None, self._make_client, via)
+            self._clients[via].add_done_callback(lambda done: done.cancelled() or done.exception())
+        return self._clients[via]
 
     async def aclose(self) -> None:
-        if self._client is not None:
-            await asyncio.wait([self._client])
-            if not self._client.exception():
-                await self._client.result().aclose()
+        for client in list(self._clients.values()):
+            await asyncio.wait([client])
+            if not client.exception():
+                await client.result().aclose()
 
     @asynccontextmanager
     async def open(
-        self, url: str, key: str, body: bytes | None = None, attempt: int = 0
+        self,
+        url: str,
+        headers: Mapping[str, str],
+        body: bytes | None = None,
+        attempt: int = 0,
+        *,
+        proxy: str = proxies.SYSTEM,
     ) -> AsyncIterator[tuple[AsyncIterator[bytes], Watchdog]]:
-        """The body of a successful POST of JSON, or with nothing to send of a GET; else `RequestError`."""
-        client = await asyncio.shield(self.warm_up())
-        import httpx
+        """The body of a successful POST of JSON, or with nothing to send of a GET.
 
-        headers = addresses.key_headers(url, key) | ({"Content-Type": "application/json"} if body else {})
+        Raises `StatusError` or `RequestError`.
+        """
+        try:
+            via = await asyncio.to_thread(proxies.proxy_for, url, proxy)  # the system may look the host up
+        except UserError as error:
+            raise RequestError(Failure(str(error))) from error
+        client = await asyncio.shield(self.warm_up(via))
+        import httpx
+        from socksio import SOCKSError
+
         try:
             async with AsyncExitStack() as stack:
                 watchdog = await stack.enter_async_context(Watchdog(self._silence_seconds))
-                request = client.build_request("POST" if body else "GET", url, content=body, headers=headers)
+                request = httpx.Request("POST" if body else "GET", url, content=body)
+                request.headers = httpx.Headers(usual_headers(url, body))
+                request.headers.update(headers)
                 response = await _send(client, request)
                 is_packed = "content-encoding" in response.headers  # if not, skip two layers
                 stream = (
@@ -67,22 +102,25 @@ class Transport:
                 stack.push_async_callback(chunks.aclose)
                 stack.push_async_callback(response.aclose)
                 watchdog.heard()
+                if via and response.status_code == httpx.codes.PROXY_AUTHENTICATION_REQUIRED:
+                    raise httpx.ProxyError("407 Proxy Authentication Required")
                 if not response.is_success:
-                    text = failures.redact(await _error_text(chunks), key)
-                    failure = failures.http_failure(response.status_code, response.headers, text)
-                    wait = failures.retry_delay(response.status_code, response.headers, failure, attempt)
-                    raise RequestError(failure, wait)
+                    raise StatusError(response.status_code, response.headers, await _error_text(chunks))
                 yield chunks, watchdog
         except (TimeoutError, httpx.HTTPError, httpx.InvalidURL, ssl.SSLError, UnicodeError) as error:
-            raise self._explain(error, addresses.host(url), failures.backoff(attempt)) from error
+            raise self._explain(error, _route(url, via), failures.backoff(attempt)) from error
+        except SOCKSError as error:
+            message = f"Could not connect to {_route(url, via)}: the proxy does not answer in SOCKS5."
+            raise RequestError(Failure(message)) from error
 
-    def _make_client(self) -> httpx.AsyncClient:
+    def _make_client(self, via: str | None) -> httpx.AsyncClient:
         from chatdesk.providers.client import make_client
 
         try:
-            return make_client(self._connect_seconds)
+            return make_client(self._connect_seconds, via)
         except Exception as error:
-            raise RequestError(Failure(f"The proxy settings cannot be used: {error}")) from error
+            message = f"The certificate or proxy settings cannot be used: {error}"
+            raise RequestError(Failure(message)) from error
 
     def _explain(self, error: Exception, host: str, backoff: float) -> RequestError:
         import httpx
@@ -92,6 +130,8 @@ class Transport:
                 return RequestError(Failure(f"{host} sent nothing for {self._silence_seconds:g} s."))
             case httpx.InvalidURL() | UnicodeError():
                 return RequestError(Failure(f"The address is not valid: {error}", Remedy.ADDRESS))
+            case httpx.ProxyError():
+                return RequestError(Failure(f"Could not connect to {host}: {error}"))
             case httpx.ConnectTimeout():
                 message = f"Could not connect to {host} in {self._connect_seconds:g} s."
             case httpx.ConnectError():
@@ -103,8 +143,12 @@ class Transport:
         return RequestError(Failure(message, Remedy.ADDRESS), backoff)
 
 
+def _route(url: str, via: str | None) -> str:
+    return addresses.host(url) + (f" through the proxy {addresses.host(via)}" if via else "")
+
+
 async def _send(client: httpx.AsyncClient, request: httpx.Request) -> httpx.Response:
-    """Paces each new socket, and closes it if cancelled early: httpcore does not during a TLS handshake."""
+    """Paces each new socket, and closes it after a fault: httpcore does not during a TLS or SOCKS handshake."""
     from chatdesk.providers.pacing import PacedStream
 
     opened: list[Any] = []
@@ -118,7 +162,7 @@ async def _send(client: httpx.AsyncClient, request: httpx.Request) -> httpx.Resp
     request.extensions["trace"] = trace
     try:
         return await client.send(request, stream=True)
-    except asyncio.CancelledError:
+    except BaseException:
         for stream in opened:
             await stream.aclose()
         raise

@@ -1,4 +1,4 @@
-"""Keys in the system keyring, each filed under the address that it was given for."""
+"""Secrets in the system keyring, each under a name."""
 
 from __future__ import annotations
 
@@ -17,46 +17,68 @@ _SERVICE = "chatdesk"
 
 
 class Keys:
+    """A locked keyring may keep any of these waiting. A change goes on even if its caller is cancelled."""
+
     def __init__(self) -> None:
         self._known: dict[str, str] = {}
+        self._last: threading.Thread | None = None
 
-    def hold(self, base_url: str, key: str) -> None:
-        """Keep a key until exit."""
-        self._known[base_url] = key
+    def hold(self, name: str, secret: str) -> None:
+        """Keep a secret until exit."""
+        self._known[name] = secret
 
-    def held(self, base_url: str) -> str:
-        return self._known.get(base_url, "")
+    def held(self, name: str) -> str:
+        return self._known.get(name, "")
 
-    async def save(self, base_url: str, key: str) -> bool:
-        """Whether the keyring took the key. Either way it works until exit."""
-        self.hold(base_url, key)
+    async def save(self, name: str, secret: str) -> bool:
+        """Whether the keyring took it. Either way it works until exit."""
+        self.hold(name, secret)
 
         def store(keyring: KeyringBackend) -> bool:
-            keyring.set_password(_SERVICE, base_url, key)
+            keyring.set_password(_SERVICE, name, secret)
             return True
 
-        return bool(await _with_keyring(store))
+        return bool(await asyncio.shield(self._ask(store)))
 
-    async def load(self, base_url: str) -> str:
-        if key := await _with_keyring(lambda keyring: keyring.get_password(_SERVICE, base_url)):
-            self._known.setdefault(base_url, key)
-        return self.held(base_url)
+    async def load(self, name: str) -> str:
+        """Empty if there is none, or the keyring refuses."""
+        if name not in self._known and (secret := await self._ask(lambda k: k.get_password(_SERVICE, name))):
+            self._known.setdefault(name, secret)
+        return self.held(name)
+
+    async def forget(self, name: str) -> bool:
+        """Whether the keyring is known to be without it."""
+        self.hold(name, "")
+
+        def delete(keyring: KeyringBackend) -> bool:
+            if keyring.get_password(_SERVICE, name) is not None:
+                keyring.delete_password(_SERVICE, name)
+            return True
+
+        return bool(await asyncio.shield(self._ask(delete)))
+
+    def _ask(self, job: Callable[[KeyringBackend], T]) -> asyncio.Future[T | None]:
+        """Jobs run in order, so one prompt to unlock shows at a time, on threads that hold no exit up."""
+        result: Future[T | None] = Future()
+
+        def run(before: threading.Thread | None) -> None:
+            if before:
+                before.join()
+            if result.set_running_or_notify_cancel():
+                result.set_result(_with_keyring(job))
+
+        self._last = threading.Thread(target=run, args=(self._last,), daemon=True)
+        self._last.start()
+        return asyncio.wrap_future(result)
 
 
-def _with_keyring(job: Callable[[KeyringBackend], T]) -> asyncio.Future[T | None]:
-    """None if there is no keyring or it refuses. A locked one may wait for ever, hence a daemon thread."""
-    result: Future[T | None] = Future()
-    result.set_running_or_notify_cancel()
+def _with_keyring(job: Callable[[KeyringBackend], T]) -> T | None:
+    """None if there is no keyring or it refuses."""
+    try:
+        import keyring
 
-    def run() -> None:
-        try:
-            import keyring
-
-            chosen = keyring.get_keyring()
-            best = getattr(chosen, "backends", [chosen])[0]
-            result.set_result(job(best) if best.priority >= 1 else None)  # lower ones write plain files
-        except Exception:  # each back end has errors of its own
-            result.set_result(None)
-
-    threading.Thread(target=run, daemon=True).start()
-    return asyncio.wrap_future(result)
+        chosen = keyring.get_keyring()
+        best = getattr(chosen, "backends", [chosen])[0]
+        return job(best) if best.priority >= 1 else None  # lower ones write plain files
+    except Exception:  # each back end has errors of its own
+        return None

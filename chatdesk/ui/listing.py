@@ -3,26 +3,40 @@
 from collections.abc import Sequence
 from typing import Generic, NamedTuple, TypeVar
 
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRectF, QSize, QStringListModel, Qt
-from PySide6.QtGui import QPainter
-from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
+from PySide6.QtCore import (
+    QModelIndex,
+    QPersistentModelIndex,
+    QPointF,
+    QRectF,
+    QSize,
+    QStringListModel,
+    Qt,
+    Signal,
+)
+from PySide6.QtGui import QMouseEvent, QPainter
+from PySide6.QtWidgets import QListView, QSizePolicy, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from chatdesk.ui import theme
-from chatdesk.ui.icons import fill_rounded, paint_line
+from chatdesk.ui.icons import fill_rounded, paint_icon, paint_line
+from chatdesk.ui.words import tr
 
 T = TypeVar("T")
 Index = QModelIndex | QPersistentModelIndex
 
 ROW_HEIGHT = 52
+_STAR_WIDTH = 44
 
 
 class Line(NamedTuple):
     title: str
     detail: str
     marks: Sequence[tuple[int, int]] = ()  # ranges of the detail
+    star: bool | None = None  # None for a row that cannot be a favourite
 
 
 class Listing(QListView, Generic[T]):
+    star_clicked = Signal()  # that of the chosen row
+
     def __init__(self, name: str, rows: int) -> None:
         super().__init__()
         self.lines: list[Line] = []
@@ -35,15 +49,39 @@ class Listing(QListView, Generic[T]):
         self.setEditTriggers(QListView.EditTrigger.NoEditTriggers)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setObjectName("listing")
-        self.setFixedHeight(ROW_HEIGHT * rows)
+        self.setMaximumHeight(ROW_HEIGHT * rows)
+        self.setSizePolicy(self.sizePolicy().horizontalPolicy(), QSizePolicy.Policy.Maximum)
+
+    def sizeHint(self) -> QSize:
+        return QSize(super().sizeHint().width(), self.maximumHeight())
+
+    def fit(self, most: int) -> None:
+        """Be as tall as the rows, up to so many."""
+        self.setFixedHeight(ROW_HEIGHT * min(len(self.lines), most))
+        self.setVisible(bool(self.lines))
 
     def fill(self, rows: Sequence[tuple[T, Line]]) -> None:
         self._values, self.lines[:] = [value for value, _ in rows], [line for _, line in rows]
-        self._model.setStringList([f"{line.title}. {line.detail}" for line in self.lines])
+        favourite = tr(". Favourite")
+        self._model.setStringList(
+            [f"{t}. {detail}{favourite * bool(star)}" for t, detail, _, star in self.lines]
+        )
         self.setCurrentIndex(self._model.index(0))
 
     def chosen(self) -> list[T]:
         return [self._values[index.row()] for index in self.selectedIndexes()]
+
+    def select(self, value: T) -> None:
+        if value in self._values:
+            self.setCurrentIndex(self._model.index(self._values.index(value)))
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        point = event.position().toPoint()
+        row, is_beside = self.indexAt(point).row(), point.x() > self.viewport().width() - _STAR_WIDTH
+        if row >= 0 and is_beside and self.lines[row].star is not None:
+            self.star_clicked.emit()
+        else:
+            super().mouseReleaseEvent(event)
 
 
 class _Rows(QStyledItemDelegate):
@@ -59,6 +97,10 @@ class _Rows(QStyledItemDelegate):
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         if option.state & QStyle.StateFlag.State_Selected:
             fill_rounded(painter, rect.adjusted(0, 1, 0, -1), 8, c.user)
+        if line.star is not None:
+            rect.adjust(0, 0, -_STAR_WIDTH, 0)
+            centre = QPointF(rect.right() + _STAR_WIDTH / 2, rect.center().y())
+            paint_icon(painter, "starred" if line.star else "star", centre, c.accent if line.star else c.dim)
         painter.setFont(theme.font())
         paint_line(painter, rect.adjusted(12, 6, -12, -26), line.title, c.text)
         painter.setFont(theme.font(13))

@@ -90,12 +90,12 @@ class Repository:
 
 
 @asynccontextmanager
-async def connect(model: str, mirror: str) -> AsyncIterator[Repository]:
+async def connect(model: str, mirror: str, proxy: str) -> AsyncIterator[Repository]:
     """Network errors inside the block become `UserError`."""
     endpoint = (mirror.strip() or os.environ.get("HF_ENDPOINT") or HUB).rstrip("/")
     if "://" not in endpoint:
         endpoint = f"https://{endpoint}"
-    client = await asyncio.to_thread(_make_client)
+    client = await asyncio.to_thread(_make_client, endpoint, proxy)
     import httpx
 
     try:
@@ -106,13 +106,14 @@ async def connect(model: str, mirror: str) -> AsyncIterator[Repository]:
         raise UserError(f"Could not download from {endpoint} ({cause}). {_advice(endpoint)}") from error
 
 
-def _make_client() -> httpx.AsyncClient:
+def _make_client(endpoint: str, proxy: str) -> httpx.AsyncClient:
     import httpx
 
     from chatdesk.providers.client import make_client
+    from chatdesk.providers.proxies import proxy_for
 
     try:
-        client = make_client(_CONNECT_SECONDS)
+        client = make_client(_CONNECT_SECONDS, proxy_for(endpoint, proxy))
     except Exception as error:
         raise UserError(f"The proxy settings cannot be used: {error}") from error
     client.follow_redirects = True  # large files live on another host

@@ -71,7 +71,9 @@ class Library:
         except (OSError, RuntimeError):  # a name that is too long, or an unknown ~user
             return None
 
-    async def download(self, model: str, progress: Callable[[int, int], None], mirror: str = "") -> None:
+    async def download(
+        self, model: str, progress: Callable[[int, int], None], mirror: str = "", proxy: str = ""
+    ) -> None:
         """Fetch what is still missing, calling `progress(done, total)` in bytes. Raises `UserError`."""
         if not is_hub_id(model):
             raise UserError(f"{model} is not a model's name on Hugging Face, which looks like owner/name.")
@@ -81,7 +83,7 @@ class Library:
         offer = next((offer for offer in offers() if offer.id == model), None)
         partial = self.folder / "partial" / home.name
         try:
-            async with hub.connect(model, mirror) as repository:
+            async with hub.connect(model, mirror, proxy) as repository:
                 files = await repository.files(only=offer.file if offer else "")
                 room.check_memory(offer.memory if offer else room.memory_for({f.name: f.size for f in files}))
                 await Download(repository, files, partial, progress).run()

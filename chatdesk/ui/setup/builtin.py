@@ -6,8 +6,9 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QProgressBar, QVBoxLayout
 
+from chatdesk.chat.directory import Directory
 from chatdesk.model import Target
-from chatdesk.providers.builtin.models import Library, Offer, check_path, engine_available, offers
+from chatdesk.providers.builtin.models import Offer, check_path, engine_available, offers
 from chatdesk.providers.catalogue import BUILTIN
 from chatdesk.ui.controls import Button, Tone, label, line_up
 from chatdesk.ui.dialogs import ask_path
@@ -19,9 +20,9 @@ _STEPS = 1000
 
 
 class BuiltinCard(Card):
-    def __init__(self, library: Library, tasks: Tasks) -> None:
+    def __init__(self, directory: Directory, tasks: Tasks) -> None:
         super().__init__(tr("The built-in model: no key, and nothing leaves this computer"), tasks)
-        self._library = library
+        self._library, self._proxy = directory.library, directory.proxy
         self._downloading: Offer | None = None
         self._paused: set[Offer] = set()
         self.buttons: dict[Offer, Button] = {}
@@ -58,7 +59,8 @@ class BuiltinCard(Card):
         self.say(tr("Connecting…"))
         self._show_state()
         try:
-            await self._library.download(offer.id, self._show_progress, self.mirror.text().strip())
+            mirror = self.mirror.text().strip()
+            await self._library.download(offer.id, self._show_progress, mirror, await self._proxy())
         finally:
             if self._downloading == offer:
                 self._downloading = None

@@ -23,6 +23,7 @@ class Card(QFrame):
         self.problem.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         parts = (label(title, "cardTitle"), self.body, self.status, self.problem)
         line_up(QVBoxLayout(self), *parts, margins=(18, 14, 18, 16), gap=8)
+        self.destroyed.connect(lambda: self.cancel())
         self.say("")
 
     def say(self, text: str, *, problem: bool = False) -> None:

@@ -37,6 +37,7 @@ class LocalCard(Card):
     def _offer(self, found: list[Target]) -> None:
         self._found = found
         self.models.clear()
-        self.models.addItems([f"{model_name(t.model)}  ·  {self._directory.title_of(t)}" for t in found])
+        profiles = self._directory.profiles
+        self.models.addItems([f"{model_name(t.model)}  ·  {profiles.of(t).title}" for t in found])
         self.models.setVisible(bool(found))
         self.use.setVisible(bool(found))

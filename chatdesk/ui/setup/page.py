@@ -20,11 +20,12 @@ class SetupPage(QScrollArea):
 
     def __init__(self, directory: Directory, tasks: Tasks) -> None:
         super().__init__(widgetResizable=True)
+        self._directory = directory
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.back = Button(tr("Back to the chat"), hint=tr("Esc"))
         self.local = LocalCard(directory, tasks)
-        self.builtin = BuiltinCard(directory.library, tasks)
-        self.provider = ProviderCard(directory, tasks)
+        self.builtin = BuiltinCard(directory, tasks)
+        self.provider = ProviderCard(directory, tasks, with_model=True)
         cards = (self.local, self.builtin, self.provider)
         column, page = QWidget(), QWidget()
         top = line_up(QHBoxLayout(), label(tr("Choose a model"), "heading", wrap=False), None, self.back)
@@ -37,5 +38,7 @@ class SetupPage(QScrollArea):
     def begin(self, current: Target | None) -> None:
         self.back.setVisible(current is not None)
         if current and current.base_url:
-            self.provider.fill(current)
+            self.provider.edit(self._directory.profiles.of(current), current.model)
+        else:
+            self.provider.add()
         self.local.look()

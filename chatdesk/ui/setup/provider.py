@@ -1,105 +1,123 @@
-"""Sets up a provider, or any compatible address, with its key."""
+"""Tests and saves a provider, on the first page and in the settings."""
+
+from collections.abc import Awaitable
+from contextlib import suppress
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QLineEdit
+from PySide6.QtWidgets import QWidget
 
 from chatdesk import system
 from chatdesk.chat.directory import Directory
-from chatdesk.model import Target, UserError
-from chatdesk.providers.addresses import clean_address, clean_key
-from chatdesk.providers.server import Server
-from chatdesk.ui.controls import Button, Tone, label, line_up
+from chatdesk.chat.profile import Profile, Secrets
+from chatdesk.model import UserError
+from chatdesk.ui.controls import Button, Tone
 from chatdesk.ui.forms import choice
 from chatdesk.ui.loop import Tasks
+from chatdesk.ui.settings.provider_fields import ProviderFields
 from chatdesk.ui.setup.card import Card
 from chatdesk.ui.words import tr
 
 
 class ProviderCard(Card):
-    warned = Signal(str)
+    saved = Signal(object)  # a Profile
 
-    def __init__(self, directory: Directory, tasks: Tasks) -> None:
+    def __init__(self, directory: Directory, tasks: Tasks, *, with_model: bool) -> None:
         super().__init__(tr("A provider, or any compatible address"), tasks)
-        self._directory = directory
-        self.provider, self.model = choice(tr("Provider")), choice(tr("Model"), editable=True)
-        self.address = QLineEdit(placeholderText="https://example.com/v1")
-        self.key = QLineEdit(echoMode=QLineEdit.EchoMode.Password)
+        self._directory, self._with_model = directory, with_model
+        self._old: Profile | None = None
+        self.model = choice(tr("Model"), editable=True)
         self.test = Button(tr("Test connection"), tone=Tone.OUTLINED)
-        self.use = Button(tr("Use"), tone=Tone.ACCENT)
-        for provider in directory.catalogue:
-            self.provider.addItem(provider.title, provider.addresses[0])
-        self.provider.addItem(tr("Another address"), "")
-        grid = QGridLayout()
-        grid.setHorizontalSpacing(14)
-        grid.setVerticalSpacing(8)
-        fields = {
-            tr("Provider"): self.provider,
-            tr("Address"): self.address,
-            tr("Key"): self.key,
-            tr("Model"): self.model,
-        }
-        for row, (name, field) in enumerate(fields.items()):
-            field.setAccessibleName(name)
-            grid.addWidget(label(name, "dim", wrap=False), row, 0)
-            grid.addWidget(field, row, 1)
-        grid.addLayout(line_up(QHBoxLayout(), self.test, self.use, None, gap=8), len(fields), 1)
-        grid.setColumnStretch(1, 1)
-        self.body.addLayout(grid)
-        self.key.setPlaceholderText(tr("Kept in the system keyring"))
+        self.use = Button(tr("Use") if with_model else tr("Save"), tone=Tone.ACCENT)
+        self.back = Button(tr("Cancel"), tone=Tone.OUTLINED)
+        further: dict[str, QWidget] = {tr("Model"): self.model} if with_model else {}
+        buttons = [self.test, self.use] if with_model else [self.test, self.use, self.back]
+        self.fields = ProviderFields(directory, further, buttons)
+        self.body.addWidget(self.fields)
         if typed := self.model.lineEdit():
             typed.setPlaceholderText(tr("Test the connection to list them, or type an id"))
             typed.returnPressed.connect(self.use.click)
-        self.provider.currentIndexChanged.connect(self._start_over)
-        self.key.returnPressed.connect(self.test.click)
+        self.fields.kind.activated.connect(self._start_over)
+        self.fields.key.returnPressed.connect(self.test.click)
         self.test.clicked.connect(lambda: self.run(self._test()))
-        self.use.clicked.connect(lambda: self.run(self._use()))
+        self.use.clicked.connect(lambda: self.run(self._save()))
+        self.add()
+
+    def add(self) -> None:
+        self._old = None
+        self.fields.kind.setCurrentIndex(0)
         self._start_over()
 
-    def fill(self, target: Target) -> None:
-        known = self.provider.findData(target.base_url)
-        self.provider.setCurrentIndex(known if known >= 0 else self.provider.count() - 1)
-        self.address.setText(target.base_url)
-        self.model.setEditText(target.model)
+    def edit(self, profile: Profile, model: str = "") -> None:
+        self._old = profile
+        self._fill(profile, self._directory.credentials.masked(profile))
+        self.model.addItems(list(self._directory.lists.titles(profile)))
+        self.model.setEditText(model)
 
     def _start_over(self) -> None:
         """A key that was typed for one provider must not reach the next."""
+        profiles, kind = self._directory.profiles, self.fields.kind.currentData()
+        if self._with_model:
+            self._old = next((profile for profile in profiles.saved if profile.name == kind), None)
+            if self._old:
+                return self.edit(self._old)
+        blank = Profile("", "", "")
+        listed = (
+            Profile("", p.title, next(iter(p.addresses), ""), p.protocol, kind)
+            for p in profiles.catalogue
+            if p.name == kind
+        )
+        return self._fill(next(listed, blank), Secrets())
+
+    def _fill(self, profile: Profile, masked: Secrets) -> None:
         self.cancel()
         self.say("")
-        self.address.setText(self.provider.currentData())
-        self.key.clear()
         self.model.clear()
+        self.fields.fill(profile, masked)
+
+    async def _read(self) -> tuple[Profile, Secrets]:
+        draft, typed = self.fields.read()
+        self.say(tr("Waiting for the system keyring…"))
+        return draft, await self._directory.credentials.unmask(typed, draft, self._old)
 
     async def _test(self) -> None:
-        base_url, key = clean_address(self.address.text()), clean_key(self.key.text())
+        draft, secrets = await self._read()
         self.say(tr("Connecting…"))
-        server = (
-            Server(self._directory.transport, base_url, key)
-            if key
-            else await self._directory.server(base_url)
-        )
-        models, typed = await server.models(), self.model.currentText()
+        models = [model.id for model in await self._directory.fetch_models(draft, secrets)]
+        if (kind := self.fields.kind.findData(await self._directory.recognise(draft, secrets))) >= 0:
+            self.fields.kind.setCurrentIndex(kind)
+        typed = self.model.currentText()
         self.model.clear()
         self.model.addItems(models)
         self.model.setEditText(typed or (models[0] if len(models) == 1 else ""))
         self.say(tr("Connected. Models listed: {}.").format(len(models)))
 
-    async def _use(self) -> None:
-        base_url, key = clean_address(self.address.text()), clean_key(self.key.text())
-        if not (model := self.model.currentText().strip()):
+    async def _save(self) -> None:
+        draft, secrets = await self._read()
+        model = self.model.currentText().strip()
+        if self._with_model and not model:
             raise UserError(tr("Choose a model from the list, or type its id."))
-        if key:
-            self.say(tr("Saving the key…"))
-            if not await self._directory.save_key(base_url, key):
-                self.warned.emit(self._without_keyring(base_url))
-        self.say("")
-        self.key.clear()
-        self.chosen.emit(Target(self._directory.name_of(base_url), base_url, model))
+        self.say(tr("Saving…"))
+        profile, is_kept = await self._directory.credentials.save(draft, secrets, self._old)
+        self._tasks.start(_warn_unless(is_kept, self._advice(profile)))
+        self._tasks.start(_refresh(self._directory, profile))
+        self.edit(profile, model)
+        self.saved.emit(profile)
+        if self._with_model:
+            self.chosen.emit(profile.target(model))
 
-    def _without_keyring(self, base_url: str) -> str:
-        if variable := self._directory.variable_for(base_url):
-            advice = tr("To keep it, set the environment variable {}.").format(variable)
-        else:
-            advice = tr("To keep it, set CHATDESK_API_KEY and start with: {}").format(
-                f"{system.command()} --base-url {base_url}"
-            )
-        return tr("No system keyring took the key, so it lasts until you quit. {}").format(advice)
+    def _advice(self, profile: Profile) -> str:
+        if variable := self._directory.environment.variable_for(profile.base_url):
+            return tr("To keep it, set the environment variable {}.").format(variable)
+        protocol = "" if profile.protocol == "openai" else f" --protocol {profile.protocol}"
+        command = f"{system.command()} --base-url {profile.base_url}{protocol}"
+        return tr("To keep it, set CHATDESK_API_KEY and start with: {}").format(command)
+
+
+async def _warn_unless(is_kept: Awaitable[bool], advice: str) -> None:
+    if not await is_kept:
+        raise UserError(tr("No system keyring took the key, so it lasts until you quit. {}").format(advice))
+
+
+async def _refresh(directory: Directory, profile: Profile) -> None:
+    with suppress(UserError):  # some have no list, and the picker asks again
+        await directory.refresh(profile)

@@ -1,0 +1,101 @@
+"""A field with a list under it, which lies over the window and takes its keys."""
+
+from collections.abc import Callable
+from typing import Generic, TypeVar
+
+from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtGui import QColor, QKeyEvent, QKeySequence, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import QApplication, QFrame, QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
+
+from chatdesk.ui.controls import Button, centred, label, line_up
+from chatdesk.ui.listing import Listing
+from chatdesk.ui.words import tr
+
+T = TypeVar("T")
+
+_WIDTH = 640
+_SHADE = QColor(0, 0, 0, 90)
+_LIST_KEYS = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
+
+
+class Overlay(QWidget, Generic[T]):
+    """It is no window itself: keys typed while one opened would go to the composer."""
+
+    def __init__(self, window: QWidget, name: str) -> None:
+        super().__init__(window)
+        self._window, self._had_focus = window, window.focusWidget()
+        self._keys: dict[str, Callable[[], object]] = {"Esc": self.dismiss}
+        box = QFrame()
+        box.setObjectName("palette")
+        box.setAttribute(Qt.WidgetAttribute.WA_NoMousePropagation)
+        self.query = QLineEdit(placeholderText=name, maxLength=300)
+        self.query.setAccessibleName(name)
+        self.results = Listing[T](tr("Results"), rows=8)
+        self.results.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.status = label(style="dim")
+        self._buttons = line_up(QHBoxLayout(), None)
+        parts = (self.query, self.results, self.status, self._buttons)
+        line_up(QVBoxLayout(box), *parts, margins=(12, 12, 12, 10), gap=8)
+        line_up(QVBoxLayout(self), centred(box, _WIDTH, (16, 80, 16, 16)), None)
+        self.query.installEventFilter(self)
+        window.installEventFilter(self)
+        self.query.textChanged.connect(lambda: self.look())
+        self.query.returnPressed.connect(self.go)
+        self.results.clicked.connect(lambda: self.go())
+
+    def look(self) -> None:
+        """Fill the list for what has been typed."""
+        raise NotImplementedError
+
+    def go(self) -> None:
+        """Act on the chosen row."""
+        raise NotImplementedError
+
+    def offer(self, text: str, keys: str, action: Callable[[], object]) -> Button:
+        """Add a command, with a button under the list."""
+        self._keys[keys] = action
+        button = Button(text, hint=QKeySequence(keys).toString(QKeySequence.SequenceFormat.NativeText))
+        button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        button.clicked.connect(lambda: action())
+        self._buttons.insertWidget(self._buttons.count() - 1, button)
+        return button
+
+    def begin(self) -> None:
+        if self.isHidden():
+            self._had_focus = self._window.focusWidget()
+        self.resize(self._window.size())
+        self.raise_()
+        self.show()
+        self.query.setFocus()
+        self.query.selectAll()
+        self.look()
+
+    def dismiss(self) -> None:
+        if self._had_focus:
+            self._had_focus.setFocus()
+        self.hide()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.fillRect(event.rect(), _SHADE)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self.dismiss()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if isinstance(event, QResizeEvent):
+            self.resize(self._window.size())
+        elif watched is self.query and isinstance(event, QKeyEvent):
+            return self._take_key(event)
+        return False
+
+    def _take_key(self, event: QKeyEvent) -> bool:
+        if event.type() == QEvent.Type.ShortcutOverride:
+            event.accept()  # the window's commands rest
+            return True
+        action = self._keys.get(QKeySequence(event.keyCombination()).toString())
+        if action and event.type() == QEvent.Type.KeyPress:
+            action()
+        elif event.key() in _LIST_KEYS:
+            QApplication.sendEvent(self.results, event)
+        return bool(action) or event.key() in (*_LIST_KEYS, Qt.Key.Key_Tab, Qt.Key.Key_Backtab)
