@@ -47,7 +47,8 @@ GROUPS = {
         Command("New temporary chat", "Ctrl+Shift+N", lambda w: w.workspace.new_chat(temporary=True)),
         Command("Search all chats", "Ctrl+K", lambda w: w.search.begin()),
         Command("Find in this chat", "Ctrl+F", lambda w: w.pane.finder.open()),
-        Command("Choose a model", "Ctrl+Shift+M", lambda w: w.models.show_menu()),
+        Command("Attach files…", "Ctrl+O", lambda w: w.pane.composer.tray.choose()),
+        Command("Choose a model", "Ctrl+Shift+M", lambda w: w.models.pick()),
         Command("Settings…", "Ctrl+,", lambda w: w.show_settings()),
     ),
     "This chat": (

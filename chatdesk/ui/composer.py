@@ -1,6 +1,6 @@
-"""Where messages are typed: a growing text box, the model's name, and Send, which turns into Stop."""
+"""Where messages are written: files, a growing text box, the model, and Send, which turns into Stop."""
 
-from PySide6.QtCore import QEvent, Qt, Signal
+from PySide6.QtCore import QEvent, QMimeData, Qt, Signal
 from PySide6.QtGui import (
     QContextMenuEvent,
     QDragEnterEvent,
@@ -14,7 +14,10 @@ from PySide6.QtWidgets import QFrame, QHBoxLayout, QPlainTextEdit, QVBoxLayout
 
 from chatdesk.providers.output import mend_surrogates
 from chatdesk.ui import theme
+from chatdesk.ui.attachments.pasting import has_files
+from chatdesk.ui.attachments.tray import Tray
 from chatdesk.ui.controls import Button, Tone, line_up
+from chatdesk.ui.loop import Tasks
 from chatdesk.ui.words import tr
 
 MOST_LINES = 10
@@ -26,8 +29,9 @@ class Editor(QPlainTextEdit):
     paged = Signal(int)  # Page Up and Page Down are meant for the transcript
     menu_asked = Signal()  # and so is the Menu key, while there is no text
 
-    def __init__(self) -> None:
+    def __init__(self, tray: Tray) -> None:
         super().__init__()
+        self._tray = tray
         self._composing = False
         self.yields_undo = False  # something was deleted since the last key
         self.setAccessibleName(tr("Message"))
@@ -59,10 +63,17 @@ class Editor(QPlainTextEdit):
         return super().event(event)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        if any(url.isLocalFile() for url in event.mimeData().urls()):
+        if has_files(event.mimeData()):
             event.ignore()  # files are the window's
         else:
             super().dragEnterEvent(event)
+
+    def canInsertFromMimeData(self, data: QMimeData) -> bool:
+        return data.hasImage() or super().canInsertFromMimeData(data)
+
+    def insertFromMimeData(self, data: QMimeData) -> None:
+        if not self._tray.take(data):
+            super().insertFromMimeData(data)
 
     def inputMethodEvent(self, event: QInputMethodEvent) -> None:
         self._composing = bool(event.preeditString())
@@ -104,20 +115,27 @@ class Editor(QPlainTextEdit):
 
 
 class Composer(QFrame):
-    def __init__(self) -> None:
+    def __init__(self, tasks: Tasks) -> None:
         super().__init__()
         self.setObjectName("composer")
-        self.editor = Editor()
+        self.tray = Tray(tasks)
+        self.editor = Editor(self.tray)
+        self.clip = Button(icon="clip", name=tr("Attach files"))
+        self.extras = line_up(QHBoxLayout())
         self.model = Button()
         self.model.drops_down = True
         self.send = Button(tr("Send"), "send", tone=Tone.ACCENT)
         self.stop = Button(tr("Stop"), "stop", tone=Tone.STRONG, hint=tr("Esc"))
-        buttons = line_up(QHBoxLayout(), self.model, None, self.send, self.stop)
+        buttons = line_up(QHBoxLayout(), self.clip, self.model, self.extras, None, self.send, self.stop)
         text = line_up(QHBoxLayout(), self.editor, margins=(6, 0, 0, 0))
-        line_up(QVBoxLayout(self), text, buttons, margins=(6, 9, 11, 10), gap=8)
+        line_up(QVBoxLayout(self), self.tray, text, buttons, margins=(6, 9, 11, 10), gap=8)
         self.setFocusProxy(self.editor)
         self.send.clicked.connect(self.editor.submitted)
-        self.editor.textChanged.connect(self._enable_send)
+        self.tray.setFocusProxy(self.editor)
+        self.clip.clicked.connect(self.tray.choose)
+        self.tray.put_back.connect(self.editor.insertPlainText)
+        for change in (self.editor.textChanged, self.tray.changed, self.tray.shown):
+            change.connect(self._enable_send)
         self._enable_send()
         self.set_busy(False)
 
@@ -135,4 +153,4 @@ class Composer(QFrame):
         self.setFocus()
 
     def _enable_send(self) -> None:
-        self.send.setEnabled(not self.editor.document().isEmpty())
+        self.send.setEnabled(not (self.editor.document().isEmpty() and self.tray.is_empty))

@@ -72,9 +72,10 @@ def ask_path(
     *,
     save_as: str = "",
     folder: bool = False,
+    many: bool = False,
     kinds: Sequence[str] = (),
 ) -> None:
-    """A file that exists, a `folder`, or a file to save. The dialog asks before one is replaced."""
+    """A file that exists, each of `many`, a `folder`, or a file to save. The dialog asks before one is replaced."""
     from PySide6.QtWidgets import QFileDialog  # PySide builds a class when it is imported
 
     dialog = QFileDialog(parent, title)
@@ -82,9 +83,11 @@ def ask_path(
     if save_as:
         dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
         dialog.selectFile(save_as)
+    elif many:
+        dialog.setFileMode(QFileDialog.FileMode.ExistingFiles)
     else:
         dialog.setFileMode(QFileDialog.FileMode.Directory if folder else QFileDialog.FileMode.ExistingFile)
     if kinds:
         dialog.setNameFilters([*kinds, tr("All files (*)")])
-    dialog.fileSelected.connect(lambda name: take(Path(name)))
+    dialog.filesSelected.connect(lambda names: [take(Path(name)) for name in names])
     dialog.open()

@@ -27,7 +27,7 @@ from chatdesk.ui.words import tr
 class Pane(QWidget):
     def __init__(self, db: Database, tasks: Tasks) -> None:
         super().__init__()
-        self.header, self.composer = Header(), Composer()
+        self.header, self.composer = Header(), Composer(tasks)
         self.view = Transcript(Branch(db, "", lambda _: None), 1.0)
         self.finder = FindBar(self.view, tasks)
         self.does = Actions(self.view, tasks)
@@ -46,6 +46,7 @@ class Pane(QWidget):
         pointer.selected.connect(self.does.offer_selection)
         self.does.quoted.connect(self._quote)
         self.keyboard.typed.connect(self._type)
+        self.keyboard.pasted.connect(self.composer.editor.paste)
         self.finder.closed.connect(self.composer.setFocus)
         self.header.search.clicked.connect(self.finder.open)
         self.view.grew.connect(self.finder.grew)

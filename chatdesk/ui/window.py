@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cached_property, partial
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSize, Qt, Signal
@@ -15,6 +14,7 @@ from chatdesk.chat.directory import Directory
 from chatdesk.model import Target, UserError
 from chatdesk.store.database import DamagedError, Database, WriteError
 from chatdesk.ui.appearance import Appearance
+from chatdesk.ui.attachments import pasting
 from chatdesk.ui.commands import Commands
 from chatdesk.ui.controls import line_up
 from chatdesk.ui.dialogs import confirm
@@ -85,7 +85,7 @@ class Window(QWidget):
     def show_settings(self, page: str = "") -> None:
         from chatdesk.ui.settings.dialog import SettingsDialog
 
-        pages: dict[str, Callable[[], QWidget]] = {}
+        pages: dict[str, Callable[[], QWidget]] = self.models.settings_pages()
         SettingsDialog(self, pages, page).open()
 
     def show_trash(self) -> None:
@@ -136,14 +136,15 @@ class Window(QWidget):
             confirm(self, tr("Quit without saving?"), text, tr("Quit"), QApplication.exit)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        if any(url.isLocalFile() for url in event.mimeData().urls()):
+        if pasting.has_files(event.mimeData()):
             event.setDropAction(Qt.DropAction.CopyAction)
             event.accept()
 
     def dropEvent(self, event: QDropEvent) -> None:
-        self.moving.import_paths(
-            [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
-        )
+        from chatdesk.ui.attachments.dropping import drop
+
+        drop(event.mimeData(), self.pane.composer.tray, lambda paths: self.moving.import_paths(paths))
+        self.pane.composer.setFocus()
         event.setDropAction(Qt.DropAction.CopyAction)
         event.accept()
 
@@ -154,6 +155,7 @@ class Window(QWidget):
             button.clicked.connect(self._commands.action(title).trigger)
         sidebar.trash.clicked.connect(self.show_trash)
         sidebar.models.clicked.connect(self.models.show_setup)
+        self.models.settings_asked.connect(self.show_settings)
         header.sidebar.clicked.connect(self.appearance.toggle_sidebar)
         header.more.clicked.connect(lambda: self._commands.show_menu(header.more))
         self.organiser.changed.connect(self.workspace.refresh)

@@ -4,23 +4,9 @@ import json
 import re
 from pathlib import Path
 
-from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
-from PySide6.QtGui import QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QApplication
-
 from chatdesk.ui.listing import Listing
-from tests.stories.user import LEFT, NO_KEYS
 
 CHATGPT = Path(__file__).parents[1] / "cases" / "imports" / "chatgpt-classic.zip"
-
-
-def drops(user, path):
-    data = QMimeData()
-    data.setUrls([QUrl.fromLocalFile(str(path))])
-    over = user.pane.composer.editor.mapTo(user.window, QPoint(20, 10))
-    how = (Qt.DropAction.CopyAction, data, LEFT, NO_KEYS)
-    QApplication.sendEvent(user.window.windowHandle(), QDragEnterEvent(QPointF(over), *how))
-    QApplication.sendEvent(user.window.windowHandle(), QDropEvent(QPointF(over), *how))
 
 
 def exports(user, steps_down, path):
@@ -43,14 +29,15 @@ def test_importing_by_menu_and_again_by_dropping(user):
     user.clicks_in_sidebar("Sourdough timing")
     assert "And in the fridge?" in user.screen()
 
-    drops(user, CHATGPT)
+    user.drops(CHATGPT)
     user.waits_to_see("Chats imported: 0. Already here: 3.")
     assert user.draft() == ""
 
 
 def test_a_file_that_holds_no_chats_gets_a_clear_message(user, tmp_path):
     (tmp_path / "notes.txt").write_text("Buy milk")
-    drops(user, tmp_path / "notes.txt")
+    user.presses("Ctrl+I")
+    user.chooses_path(tmp_path / "notes.txt")
     user.waits_to_see("notes.txt")
     assert not user.window.job.isVisible()
 
@@ -59,7 +46,9 @@ def test_chatting_goes_on_during_an_import_which_can_be_cancelled(user, server, 
     with (tmp_path / "many.jsonl").open("w") as file:
         for n in range(100_000):
             file.write(json.dumps({"messages": [{"role": "user", "content": f"Question {n}"}]}) + "\n")
-    drops(user, tmp_path / "many.jsonl")
+    user.drops(tmp_path / "many.jsonl")
+    user.waits_to_see("Import chats?")
+    user.presses("Return")
     user.waits_until(lambda: len(user.sidebar()) > 1)
     user.chats(server, "Still there?", "Yes")
     user.clicks(user.window.job.button)

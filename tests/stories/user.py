@@ -3,8 +3,15 @@
 import asyncio
 import os
 
-from PySide6.QtCore import QPoint, QPointF, Qt
-from PySide6.QtGui import QContextMenuEvent, QInputMethodEvent, QKeySequence, QWheelEvent
+from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtGui import (
+    QContextMenuEvent,
+    QDragEnterEvent,
+    QDropEvent,
+    QInputMethodEvent,
+    QKeySequence,
+    QWheelEvent,
+)
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialog, QLabel, QLineEdit
 
@@ -131,6 +138,14 @@ class User:
         QTest.mouseMove(self.view.viewport(), end)
         if release:
             self.releases(end)
+
+    def drops(self, *paths):
+        data = QMimeData()
+        data.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
+        over = QPointF(self.pane.composer.editor.mapTo(self.window, QPoint(20, 10)))
+        for kind in (QDragEnterEvent, QDropEvent):
+            event = kind(over, Qt.DropAction.CopyAction, data, LEFT, NO_KEYS)
+            QApplication.sendEvent(self.window.windowHandle(), event)
 
     def releases(self, point):
         QTest.mouseRelease(self.view.viewport(), LEFT, NO_KEYS, point)

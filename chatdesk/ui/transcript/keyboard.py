@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import QEvent, QObject, QPoint, QPointF, Qt, Signal
-from PySide6.QtGui import QContextMenuEvent, QGuiApplication, QKeyEvent, QKeySequence
+from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QKeySequence
 
 from chatdesk.model import Bookmark, Position
 from chatdesk.ui.transcript import clipboard
@@ -18,6 +18,7 @@ _STEP = 60
 
 class Keyboard(QObject):
     typed = Signal(str)  # text belongs in the composer; empty if only the focus should go there
+    pasted = Signal()  # and so does the clipboard
 
     def __init__(self, view: Transcript, actions: Actions) -> None:
         super().__init__(view)
@@ -82,7 +83,8 @@ class Keyboard(QObject):
         elif event.key() == Qt.Key.Key_Menu:
             self.show_menu(None)
         elif event.matches(QKeySequence.StandardKey.Paste):
-            self.typed.emit(QGuiApplication.clipboard().text())
+            self.typed.emit("")
+            self.pasted.emit()
         elif event.key() == Qt.Key.Key_Delete and event.isAutoRepeat():
             pass
         elif run := self._keys.get(event.key()):

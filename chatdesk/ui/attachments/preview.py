@@ -1,0 +1,140 @@
+"""A dialog that shows an attachment as a model gets it, a page at a time, and saves the original."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from functools import partial
+from pathlib import Path, PureWindowsPath
+
+from PySide6.QtCore import QSaveFile, QSize, Qt
+from PySide6.QtGui import QKeyEvent, QPixmap
+from PySide6.QtWidgets import QHBoxLayout, QLabel, QStackedWidget, QWidget
+
+from chatdesk.files.converting import Converted, Form, convert, page_picture, thumbnail
+from chatdesk.model import Attachment, Media, Model, Text, UserError
+from chatdesk.store.database import Database
+from chatdesk.ui.attachments.stored import describe, load
+from chatdesk.ui.attachments.thumbnails import to_pixmap
+from chatdesk.ui.controls import Button, label, line_up
+from chatdesk.ui.dialogs import Dialog, ask_path
+from chatdesk.ui.forms import text_area
+from chatdesk.ui.loop import Tasks
+from chatdesk.ui.words import tr
+
+_SIZE = QSize(820, 860)
+_STRETCH = 20_000  # characters shown at once
+_TAKES_ALL = Model("", context=2**40, reads_pdf=True, pdf_pages=2**40, pdf_bytes=2**40)
+_STEPS = {Qt.Key.Key_Left: -1, Qt.Key.Key_PageUp: -1, Qt.Key.Key_Right: 1, Qt.Key.Key_PageDown: 1}
+
+
+def show_preview(
+    parent: QWidget, db: Database, tasks: Tasks, attachment: Attachment, model: Model | None = None
+) -> None:
+    Preview(parent.window(), db, tasks, attachment, model).open()
+
+
+class Preview(Dialog):
+    def __init__(
+        self, parent: QWidget, db: Database, tasks: Tasks, attachment: Attachment, model: Model | None
+    ) -> None:
+        views, pager = QStackedWidget(), QWidget()
+        super().__init__(parent, attachment.name[:70], "", views, pager, way_out=tr("Close"))
+        self._views, self._pager, self._tasks, self._attachment = views, pager, tasks, attachment
+        self._load = partial(load, db, attachment)
+        self._work: asyncio.Future[None] | None = None
+        self._converted: Converted | None = None
+        self._place, self._count = 0, 1
+        self.picture = QLabel(tr("Reading…"), alignment=Qt.AlignmentFlag.AlignCenter)
+        self.picture.setMinimumSize(1, 1)
+        self.picture.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.words = text_area(4, mono=True, read_only=True)
+        for view in (self.picture, self.words):
+            view.setAccessibleName(attachment.name)
+            views.addWidget(view)
+        self._where = label("", "dim", wrap=False)
+        back, on = Button(icon="left", name=tr("Previous page")), Button(icon="right", name=tr("Next page"))
+        back.clicked.connect(lambda: self._step(-1))
+        on.clicked.connect(lambda: self._step(1))
+        line_up(QHBoxLayout(pager), None, back, self._where, on, None, gap=8)
+        pager.hide()
+        self.offer(tr("Save as…"), self._choose_path, closes=False).setEnabled(bool(attachment.hash))
+        self.resize(_SIZE.boundedTo(parent.size() * 0.95))
+        self.picture.setFocus()
+        self.finished.connect(self._stop)
+        self._start(partial(self._begin, model))
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if step := _STEPS.get(Qt.Key(event.key())):
+            self._step(step)
+        else:
+            super().keyPressEvent(event)
+
+    def _start(self, work: Callable[[], Awaitable[None]]) -> None:
+        self._stop()
+        self._work = self._tasks.start(work(), self._fail)
+
+    def _stop(self) -> None:
+        if self._work:
+            self._work.cancel()
+
+    def _fail(self, error: UserError) -> None:
+        self.picture.clear()
+        self._say(str(error))
+
+    def _say(self, text: str) -> None:
+        self.text.setText(text)
+        self.text.show()
+
+    def _step(self, by: int) -> None:
+        if 0 <= self._place + by < self._count:
+            self._place += by
+            self._start(self._show)
+
+    async def _begin(self, model: Model | None) -> None:
+        if model:
+            try:
+                self._converted = await convert(self._attachment, self._load, model)
+                self._say(describe(self._converted))
+            except UserError as error:
+                self._say(str(error))
+        self._converted = self._converted or await convert(self._attachment, self._load, _TAKES_ALL)
+        await self._show()
+
+    async def _show(self) -> None:
+        assert self._converted
+        file, place, scale = self._attachment, self._place, self.devicePixelRatioF()
+        side, where = round(max(self._views.width(), self._views.height()) * scale), ""
+        match self._converted.form, self._converted.parts[0]:
+            case Form.TEXT, Text(text):
+                self._count = -(-len(text) // _STRETCH)
+                where = tr("Part {:,} of {:,}").format(place + 1, self._count)
+                self.words.setPlainText(text[place * _STRETCH : (place + 1) * _STRETCH])
+                self._views.setCurrentWidget(self.words)
+            case Form.IMAGE, Media(data=data):
+                self._fit(await to_pixmap(await thumbnail(data, side) or b"", scale))
+            case _:
+                png, numbers = await page_picture(file.name, await self._load(), file.pages, place, side)
+                self._count = len(numbers)
+                where = tr("Page {} of {}").format(numbers[place], file.pages[:40] or self._count)
+                self._pager.setVisible(self._count > 1)
+                self._fit(await to_pixmap(png, scale))
+        self._where.setText(where)
+        self._pager.setVisible(self._count > 1)
+
+    def _fit(self, pixmap: QPixmap) -> None:
+        room = (self._views.size() * pixmap.devicePixelRatio()).boundedTo(pixmap.size())
+        smooth = Qt.TransformationMode.SmoothTransformation
+        self.picture.setPixmap(pixmap.scaled(room, Qt.AspectRatioMode.KeepAspectRatio, smooth))
+
+    def _choose_path(self) -> None:
+        name = PureWindowsPath(self._attachment.name).name  # an imported name may be any path
+        save = partial(_save, self._load)
+        ask_path(self, tr("Save as"), lambda path: self._tasks.start(save(path)), save_as=name or tr("File"))
+
+
+async def _save(fetch: Callable[[], Awaitable[bytes]], path: Path) -> None:
+    def write(data: bytes) -> None:
+        file = QSaveFile(str(path))
+        if not (file.open(QSaveFile.OpenModeFlag.WriteOnly) and file.write(data) >= 0 and file.commit()):
+            raise UserError(tr("Could not save {}: {}").format(path, file.errorString()))
+
+    await asyncio.to_thread(write, await fetch())
