@@ -20,6 +20,12 @@ class Entry:
     def is_enabled(self) -> bool:
         return self.fields.get("disabled") is not True and self.fields.get("enabled") is not False
 
+    def switched(self, is_enabled: bool) -> "Entry":
+        if is_enabled == self.is_enabled:
+            return self
+        fields = {name: value for name, value in self.fields.items() if name not in ("disabled", "enabled")}
+        return Entry(self.name, fields if is_enabled else {**fields, "disabled": True})
+
     @property
     def url(self) -> str:
         return next((str(self.fields[name]).strip() for name in _ADDRESS_FIELDS if self.fields.get(name)), "")

@@ -11,6 +11,7 @@ import signal
 import subprocess
 import sys
 import threading
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
@@ -41,7 +42,7 @@ def main(limit: int, command: list[str]) -> None:
         for chunk in iter(partial(os.read, 0, _CHUNK), b""):
             writer.submit(_write, to, chunk)
 
-    def until_done(job: partial[object]) -> threading.Thread:
+    def until_done(job: Callable[[], object]) -> threading.Thread:
         def run() -> None:
             with suppress(OSError):
                 job()
@@ -53,7 +54,7 @@ def main(limit: int, command: list[str]) -> None:
 
     until_done(partial(pass_requests, server.stdin))
     answers = until_done(partial(_pass_answers, server.stdout, limit))
-    waiter = until_done(partial(server.wait))
+    waiter = until_done(server.wait)
     over.wait()
     family = psutil.Process().children(recursive=True)  # now, while those that left our group have a parent
     writer.submit(server.stdin.close)

@@ -74,7 +74,7 @@ class Toolbox:
             if entry.fault:
                 raise UserError(f"{entry.name} cannot be used. {entry.fault}")
             vault.check(entry, replacing)
-        stored = [await vault.put_away(self._keys, entry) for entry in entries]
+        stored = [await vault.put_away(self._keys, entry, replacing) for entry in entries]
         await self._change([entry for entry, _ in stored], replacing)
         return all(is_kept for _, is_kept in stored)
 

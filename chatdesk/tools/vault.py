@@ -10,14 +10,15 @@ from chatdesk.model import UserError
 from chatdesk.store.keys import Keys
 from chatdesk.tools.entry import Entry, digest
 
-_PLACEHOLDER = re.compile(r"\$\{keyring:(\w+)\}")
+PLACEHOLDER = re.compile(r"\$\{keyring:(\w+)\}")
 
 
-async def put_away(keys: Keys, entry: Entry) -> tuple[Entry, bool]:
-    """The entry with placeholders, and whether the keyring took all their values."""
+async def put_away(keys: Keys, entry: Entry, before: Entry | None) -> tuple[Entry, bool]:
+    """The entry with placeholders for its new values, and whether the keyring took them all."""
     values, is_kept = entry.values, True
+    written = before.values if before else {}
     for name, value in values.items():
-        if value and not _PLACEHOLDER.fullmatch(value):
+        if value and value != written.get(name) and not PLACEHOLDER.fullmatch(value):
             values[name] = f"${{keyring:{secrets.token_hex(4)}}}"
             is_kept &= await keys.save(_key(entry, values[name]), value)
     return Entry(entry.name, {**entry.fields, entry.values_field: values}) if values else entry, is_kept
@@ -55,7 +56,7 @@ def check(entry: Entry, before: Entry | None) -> None:
 
 
 def _keys(entry: Entry) -> dict[str, str]:
-    return {name: _key(entry, value) for name, value in entry.values.items() if _PLACEHOLDER.fullmatch(value)}
+    return {name: _key(entry, value) for name, value in entry.values.items() if PLACEHOLDER.fullmatch(value)}
 
 
 def _key(entry: Entry, placeholder: str) -> str:

@@ -1,4 +1,4 @@
-"""A thread with a plain asyncio loop, where the SDK loads, parses and cleans up without holding up the window."""
+"""A thread with a plain asyncio loop, where the SDK parses and cleans up without holding up the window."""
 
 import asyncio
 import threading

@@ -1,0 +1,1 @@
+"""Setting up MCP servers, and choosing the tools of a chat."""
