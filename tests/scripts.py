@@ -12,7 +12,8 @@ def data(document, named=False):
 
 def event(delta=None, finish=None, **fields):
     """A chunk of Chat Completions."""
-    return data({"choices": [{"index": 0, "delta": delta or {}, "finish_reason": finish}], **fields})
+    choice = {"index": 0, "delta": delta or {}, "finish_reason": finish}
+    return data({"object": "chat.completion.chunk", "choices": [choice], **fields})
 
 
 def script_for(path):
@@ -37,7 +38,7 @@ class ChatCompletions:
         return event({"reasoning_content": text})
 
     def sign(self, signature):
-        return event({"reasoning_details": [{"type": "reasoning.encrypted", "data": signature}]})
+        return event({"reasoning_details": [{"type": "reasoning.encrypted", "data": signature, "index": 0}]})
 
     def call(self, call_id, name, pieces):
         index, self.calls = self.calls, self.calls + 1
@@ -141,7 +142,7 @@ class Responses:
         }
         why = {"length": "max_output_tokens", "content_filter": "content_filter"}.get(reason)
         status = "incomplete" if why else "completed"
-        response = {"status": status, "output": self.items, "usage": usage}
+        response = {"id": "resp", "status": status, "output": self.items, "usage": usage}
         response["incomplete_details"] = why and {"reason": why}
         return self._begin() + self._close() + self._event(status, response=response)
 
@@ -204,3 +205,6 @@ class Gemini:
 
     def _chunk(self, part):
         return data({"candidates": [{"content": {"role": "model", "parts": [part]}}]})
+
+
+SCRIPTS = {"openai": ChatCompletions, "responses": Responses, "anthropic": Messages, "gemini": Gemini}

@@ -6,10 +6,9 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
-from urllib.parse import urlsplit
 
 from chatdesk.model import Failure, Model, Outcome, Remedy, UserError
-from chatdesk.providers import failures, protocols, refusals
+from chatdesk.providers import addresses, failures, protocols, refusals
 from chatdesk.providers.body import as_count, as_dict, parse_json
 from chatdesk.providers.events import Emit, Endpoint, Finished, Request, Retrying, Sent
 from chatdesk.providers.output import mend_surrogates
@@ -168,7 +167,7 @@ class Server:
     def _refused(self, error: StatusError, attempt: int) -> _Try:
         failure = self._failure(error)
         words = refusals.words_of(failure.message, failures.unwrap(parse_json(error.text)))
-        is_about_body = error.status in _REFUSALS or (error.status == 500 and refusals.is_too_long(words))
+        is_about_body = error.status in _REFUSALS or (error.status == 500 and refusals.is_lasting(words))
         refusal = words if is_about_body and failure.remedy not in (Remedy.KEY, Remedy.CREDIT) else ""
         wait = failures.retry_delay(error.status, error.headers, failure, attempt, error.text)
         return _Try(Finished(Outcome.ERROR, failure=failure), refusal, wait)
@@ -191,9 +190,9 @@ class Server:
 
 def _join(base_url: str, path: str) -> str:
     """Both may have a query."""
-    url, (path, _, query) = urlsplit(base_url), path.partition("?")
-    query = "&".join(filter(None, [url.query, query]))
-    return url._replace(path=f"{url.path.rstrip('/')}/{path}", query=query).geturl()
+    path, _, query = path.partition("?")
+    url = addresses.endpoint(base_url, path)
+    return f"{url}{'&' if '?' in url else '?'}{query}" if query else url
 
 
 def _overlaid(headers: Mapping[str, str], over: Mapping[str, str]) -> dict[str, str]:

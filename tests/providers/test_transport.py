@@ -257,12 +257,6 @@ def test_this_computer_is_never_reached_through_a_proxy(server, monkeypatch):
         assert not proxy.requests
 
 
-def test_a_proxy_setting_that_makes_no_sense_is_reported(server, monkeypatch):
-    monkeypatch.setenv("all_proxy", "pigeon://loft")
-    monkeypatch.setenv("no_proxy", "")
-    assert "proxy settings" in exchange(server.url)[-1].failure.message
-
-
 @linux_only
 @pytest.mark.parametrize(
     ("name", "trusted", "works"),

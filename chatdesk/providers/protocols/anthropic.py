@@ -16,7 +16,7 @@ KEY_HEADER = "x-api-key"
 EXTRAS = {
     REPLAY: "signature|redacted_thinking|thinking.? block",
     "binding": "block_binding|anthropic-beta",
-    "adaptive": "adaptive|output_config|effort parameter",  # the effort then goes as a budget
+    "adaptive": "adaptive thinking is not|tag .adaptive|output_config: extra",  # it then gets a budget
     "caching": "cache_control",
 }
 

@@ -13,7 +13,7 @@ from chatdesk.providers.protocols.history import REPLAY, only
 KEY_HEADER = "Authorization"
 EXTRAS = {
     REPLAY: r"encrypted|\bitems?\b|\bphase\b|input\[\d+\]",
-    "summary": r"summar|\breasoning\b",
+    "summary": r"summar|\breasoning\b(?!.effort)",
 }
 headers, models_path, read_models = openai.headers, openai.models_path, openai.read_models
 
