@@ -29,7 +29,6 @@ from chatdesk.ui.theme import Theme
 from chatdesk.ui.window import Window
 from chatdesk.ui.words import tr
 
-WRONG_CALL = 2
 _WARM_UP_SECONDS = 0.25  # after the first paint, so that the first keys are not kept waiting
 
 
@@ -58,11 +57,11 @@ def _open(app: QApplication, loop: asyncio.AbstractEventLoop, folder: Path, choi
     with closing(Database(folder)) as db, closing(Instance(folder)) as instance:
         directory = Directory(db, Transport(), load_catalogue(), os.environ, folder / "models")
         try:
-            target = directory.choose(**choice)
+            target = directory.choose(**choice) if any(choice.values()) else None
         except UserError as error:
             print(error, file=sys.stderr)
-            return WRONG_CALL
-        if instance.claim(_request(directory, target if any(choice.values()) else None)):
+            return system.WRONG_CALL
+        if instance.claim(_request(directory, target)):
             window = Window(db, directory, Theme(app, db.read(settings.get, "theme")), target)
             instance.asked.connect(lambda request: _take_over(window, directory, request))
             _run_window(loop, window, directory)
@@ -93,17 +92,15 @@ def _request(directory: Directory, target: Target | None) -> dict[str, Any]:
     """What a second launch hands to the first: its model, and the key that came with it."""
     if not target:
         return {}
-    url = target.base_url
-    key = url and (directory.keys.held(url) or directory.variable_key(url))
-    return {"target": astuple(target), "key": key}
+    return {"target": astuple(target), "key": directory.credentials.of_launch(target)}
 
 
 def _take_over(window: Window, directory: Directory, request: dict[str, Any]) -> None:
     if request:
         target = Target(*request["target"])
         if request["key"]:
-            directory.keys.hold(target.base_url, request["key"])
-        window.models.choose(target)
+            directory.credentials.lend(target, request["key"])
+        window.options.insist(target)
     window.bring_forward()
 
 

@@ -11,6 +11,7 @@ from chatdesk import system
 from chatdesk.model import UserError
 
 _HISTORY_COMMANDS = ("import", "export", "search")
+_PROTOCOLS = ("openai", "responses", "anthropic", "gemini")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -37,7 +38,7 @@ def _parser() -> argparse.ArgumentParser:
     where.add_argument(
         "--base-url", type=_filled, metavar="URL", help="any compatible server; key in CHATDESK_API_KEY"
     )
-    model.add_argument("--protocol", choices=["openai"], help="what the server speaks")
+    model.add_argument("--protocol", choices=_PROTOCOLS, help="what that server speaks; default: openai")
 
     parser = _Parser(prog="chatdesk", parents=[model], description="Chat with models. Opens the window.")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
@@ -45,6 +46,15 @@ def _parser() -> argparse.ArgumentParser:
     ask.add_argument("prompt", nargs="*", metavar="PROMPT", help="piped input is added after it")
     ask.add_argument("--json", action="store_true", help="print one JSON object, also on failure")
     ask.add_argument("--save", action="store_true", help="keep the exchange as a chat")
+    ask.add_argument("--attach", action="append", default=[], metavar="FILE", help="may be repeated")
+    ask.add_argument(
+        "--allow-tool",
+        action="append",
+        default=[],
+        type=_filled,
+        metavar="NAME",
+        help="offer and run this tool of mcp.json; may be repeated",
+    )
     bring = commands.add_parser("import", help="add the chats of an export or backup")
     bring.add_argument("file", metavar="FILE", help="a zip, an unpacked folder or a JSON file")
     bring.add_argument("--json", action="store_true", help="print the counts as one JSON object")
@@ -68,18 +78,19 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         options = _parser().parse_args(argv)
     except UserError as error:
-        from chatdesk.terminal import WRONG_CALL, refuse
+        from chatdesk.terminal import refuse
 
-        return refuse(error, WRONG_CALL, as_json="--json" in argv and argv[0] not in _HISTORY_COMMANDS)
+        return refuse(error, system.WRONG_CALL, as_json="--json" in argv and argv[0] not in _HISTORY_COMMANDS)
     if options.command in _HISTORY_COMMANDS:
         from chatdesk import history
 
         return history.run(options)
-    choice = {name: getattr(options, name, "") for name in ("provider", "base_url", "model")}
+    choice = {name: getattr(options, name, "") for name in ("provider", "base_url", "model", "protocol")}
     if options.command == "ask":
-        from chatdesk.ask import ask
+        from chatdesk.ask import Call, ask
 
-        return ask(" ".join(options.prompt), choice, as_json=options.json, save=options.save)
+        prompt = " ".join(options.prompt)
+        return ask(Call(prompt, choice, options.attach, options.allow_tool, options.json, options.save))
     if not system.has_display():
         print(system.no_display_advice(), file=sys.stderr)
         return 1

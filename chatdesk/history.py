@@ -11,7 +11,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from chatdesk import terminal
+from chatdesk import system, terminal
 from chatdesk.model import UserError
 from chatdesk.providers.output import mend_surrogates
 from chatdesk.store import search
@@ -30,7 +30,7 @@ def run(options: argparse.Namespace) -> int:
         {"import": _import, "export": _export, "search": _search}[options.command](options)
     except UserError as error:
         terminal.tell(mend_surrogates(str(error)))
-        return terminal.WRONG_CALL if isinstance(error, WrongCallError) else 1
+        return system.WRONG_CALL if isinstance(error, WrongCallError) else 1
     except KeyboardInterrupt:
         terminal.tell("Stopped.")
         return terminal.INTERRUPTED_BY_USER

@@ -119,6 +119,10 @@ def text_of(parts: tuple[Part, ...], kind: type[Text | Reasoning] = Text) -> str
     return "\n\n".join(part.text for part in parts if isinstance(part, kind))
 
 
+def source_of(part: Part) -> str:
+    return part.arguments if isinstance(part, ToolCall) else "" if isinstance(part, Attachment) else part.text
+
+
 @dataclass(frozen=True, slots=True)
 class Target:
     """A model and where it is served. The built-in provider has no address."""
@@ -127,6 +131,10 @@ class Target:
     base_url: str
     model: str
     protocol: str = "openai"
+
+    @property
+    def maker(self) -> str:
+        return f"{self.protocol} {self.base_url} {self.model}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -177,6 +185,15 @@ class ToolChoice:
 
 
 @dataclass(frozen=True, slots=True)
+class Round:
+    """Where one response of a model begins among a reply's parts. A reply that uses tools has several."""
+
+    place: int
+    maker: str  # the only model that gets its reasoning and its `replay` back
+    replay: str = ""  # the response in its protocol's own form, if that has signatures
+
+
+@dataclass(frozen=True, slots=True)
 class Message:
     """One node of a chat's tree. The fields from `outcome` to `seconds` belong to replies."""
 
@@ -192,6 +209,10 @@ class Message:
     top: int = 0  # and their estimated lines
     version: int = 1  # its place among its siblings
     versions: int = 1
+    pinned: bool = False  # it is never left out of the context
+    ends_context: bool = False  # the messages after it start afresh
+    notes: str = ""  # what a reply had to do without
+    rounds: tuple[Round, ...] = ()  # read only for requests
 
     @property
     def text(self) -> str:

@@ -3,6 +3,8 @@
 import os
 import sys
 
+WRONG_CALL = 2  # the exit status
+
 # Debian's packages that Qt needs and its wheels do not bring, each with a library that it holds.
 _LIBRARIES = {
     "libdbus-1-3": "libdbus-1.so.3",

@@ -9,15 +9,28 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict
+from itertools import pairwise
 from typing import TextIO
 
+from chatdesk.chat.order import Draft
 from chatdesk.chat.reply import Cursor, Reply
 from chatdesk.files.reading import decode
-from chatdesk.model import Failure, Message, Outcome, Reasoning, Role, Text, ToolCall, UserError, text_of
+from chatdesk.model import (
+    CallState,
+    Failure,
+    Message,
+    Outcome,
+    Reasoning,
+    Role,
+    Text,
+    ToolCall,
+    ToolResult,
+    UserError,
+    text_of,
+)
 from chatdesk.providers.events import Retrying
 from chatdesk.providers.output import mend_surrogates
 
-WRONG_CALL = 2
 INTERRUPTED_BY_USER = 130
 INPUT_LIMIT = 50 * 2**20
 INPUT_SECONDS = 5.0  # until we say what we are waiting for
@@ -56,7 +69,12 @@ def refuse(error: UserError, status: int, *, as_json: bool) -> int:
 def report(reply: Message, *, as_json: bool) -> int:
     """Say how a reply ended, and return the exit status."""
     outcome = reply.outcome or Outcome.INTERRUPTED
-    calls = [part for part in reply.parts if isinstance(part, ToolCall) and outcome is Outcome.TOOL_CALLS]
+    is_whole = outcome in (Outcome.COMPLETE, Outcome.TOOL_CALLS)
+    calls = [
+        call
+        for call, result in pairwise(reply.parts if is_whole else ())
+        if isinstance(call, ToolCall) and isinstance(result, ToolResult) and result.state is CallState.NOT_RUN
+    ]
     error = reply.failure and reply.failure.message
     if as_json:
         result = {
@@ -65,7 +83,7 @@ def report(reply: Message, *, as_json: bool) -> int:
             "tool_calls": [asdict(call) for call in calls],
             "outcome": outcome,
             "error": error,
-            "usage": reply.usage and asdict(reply.usage),
+            "usage": reply.usage and {"input": reply.usage.input, "output": reply.usage.output},
         }
         try:
             write(json.dumps(result, ensure_ascii=False) + "\n")
@@ -74,7 +92,9 @@ def report(reply: Message, *, as_json: bool) -> int:
     else:
         for call in calls:
             tell(f"The model asked for a tool, which was not run: {call.name} {call.arguments}")
-    if outcome in (Outcome.COMPLETE, Outcome.TOOL_CALLS):
+    if reply.notes:
+        tell(reply.notes)
+    if is_whole:
         return 0
     tell(error or _REASONS[outcome])
     return INTERRUPTED_BY_USER if outcome is Outcome.STOPPED else 1
@@ -123,6 +143,8 @@ class Printer:
         self._told: object = None
         self._is_due = False
         self._last = "\n"
+        self._text_place: int | None = None
+        self._names: dict[int, str] = {}  # of the tools that are called, by the place of their results
 
     def began(self, chat_id: str, reply: Reply) -> None:
         self.reply = reply
@@ -133,13 +155,16 @@ class Printer:
             self._is_due = True
             asyncio.get_running_loop().call_soon(self._catch_up)
 
+    def asked(self, chat_id: str) -> None:
+        """Never: the tools that may run are named beforehand."""
+
     def ended(self, chat_id: str) -> None:
         if self.reply:
             self._catch_up()
         if not self._last.endswith("\n"):
             self._write("\n")
 
-    def not_saved(self, chat_id: str, error: UserError, unsent: str) -> None:
+    def not_saved(self, chat_id: str, error: UserError, unsent: Draft | None) -> None:
         self.error = error
 
     def _catch_up(self) -> None:
@@ -148,9 +173,20 @@ class Printer:
         if (waiting := self.reply.waiting) is not self._told and isinstance(waiting, Retrying):
             tell(f"{waiting.failure.message}\nTrying again in {waiting.seconds:.3g} s.")
         self._told = waiting
-        for _, part in self.reply.read(self._cursor) if self._streams else ():
+        for place, part in self.reply.read(self._cursor) if self._streams else ():
             if isinstance(part, Text):
-                self._write(part.text)
+                self._write("\n\n" * (self._text_place not in (None, place)) + part.text)
+                self._text_place = place
+            elif isinstance(part, ToolCall):
+                self._names[place + 1] = part.name
+            elif isinstance(part, ToolResult) and part.state is CallState.DONE:
+                self._aside(f"Ran {self._names[place]} in {part.seconds:.1f} s.")
+            elif isinstance(part, ToolResult) and part.state is CallState.FAILED:
+                self._aside(f"{self._names[place]} failed: {part.text[:500]}")
+
+    def _aside(self, text: str) -> None:
+        """On a line of its own, where both streams go to the terminal."""
+        tell("\n" * (os.isatty(1) and not self._last.endswith("\n")) + text)
 
     def _write(self, text: str) -> None:
         self._last = text

@@ -3,13 +3,17 @@
 import asyncio
 import sqlite3
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple, Protocol, TypeVar
 
+from chatdesk.chat.directory import Connect
+from chatdesk.chat.order import Draft, Order
 from chatdesk.chat.reply import Reply
-from chatdesk.chat.turn import Connect, Turn
-from chatdesk.model import Attachment, Message, Role, Target, Text, UserError
-from chatdesk.store import branches, chats, messages
+from chatdesk.chat.resuming import Inheritance, inheritance
+from chatdesk.chat.turn import Turn
+from chatdesk.model import Message, Part, Role, Text, UserError
+from chatdesk.store import branches, chats, messages, parts
 from chatdesk.store.database import Database
 
 T = TypeVar("T")
@@ -22,10 +26,13 @@ class Listener(Protocol):
     def grew(self, chat_id: str) -> None:
         """The reply took an event. This is called very often."""
 
+    def asked(self, chat_id: str) -> None:
+        """The reply has begun or ceased to wait for the user."""
+
     def ended(self, chat_id: str) -> None: ...
 
-    def not_saved(self, chat_id: str, error: UserError, unsent: str) -> None:
-        """A write failed. `unsent` is the user's text, if that was what could not be stored."""
+    def not_saved(self, chat_id: str, error: UserError, unsent: Draft | None) -> None:
+        """A write failed. `unsent` is the user's message, if that was what could not be stored."""
 
 
 class _Running(NamedTuple):
@@ -43,19 +50,22 @@ class Conversations:
     def is_busy(self, chat_id: str) -> bool:
         return chat_id in self._running
 
+    def is_waiting(self, chat_id: str) -> bool:
+        """For the user's answer."""
+        return bool((reply := self._unsaved.get(chat_id)) and reply.questions)
+
     def unsaved_reply(self, chat_id: str) -> Reply | None:
         """The chat's last reply, while it is ahead of the store."""
         return self._unsaved.get(chat_id)
 
-    def send(self, chat_id: str, text: str, target: Target, editing: int | None = None) -> asyncio.Task[None]:
-        """With `editing`, as another version of the message with that id."""
-        return self._start(chat_id, target, partial(_add_message, text=text, editing=editing), unsent=text)
+    def send(self, chat_id: str, draft: Draft, order: Order) -> asyncio.Task[None]:
+        return self._start(chat_id, order, partial(_add_message, draft=draft), draft)
 
     def regenerate(
-        self, chat_id: str, reply_id: int | None, target: Target, beginning: str = ""
+        self, chat_id: str, reply_id: int | None, order: Order, *, goes_on: bool = False
     ) -> asyncio.Task[None]:
-        """Ask for another version of a reply, or with no id for a first. It goes on from `beginning`."""
-        return self._start(chat_id, target, partial(branches.reach, message_id=reply_id), beginning=beginning)
+        """Ask for another version of a reply, or with no id for a first."""
+        return self._start(chat_id, order, partial(_make_way, reply_id=reply_id, goes_on=goes_on))
 
     def stop(self, chat_id: str) -> None:
         if running := self._running.get(chat_id):
@@ -79,30 +89,34 @@ class Conversations:
     def _start(
         self,
         chat_id: str,
-        target: Target,
-        prepare: Callable[[sqlite3.Connection, str], int],
-        unsent: str = "",
-        beginning: str = "",
+        order: Order,
+        prepare: Callable[[sqlite3.Connection, str], tuple[int, Inheritance]],
+        unsent: Draft | None = None,
     ) -> asyncio.Task[None]:
-        """`prepare` writes what comes before the reply, and returns the reply's depth."""
-        earlier, turn = self._running.get(chat_id), Turn(self.db, self._connect, chat_id, target, beginning)
+        """`prepare` writes what comes before the reply, and returns the reply's depth and beginning."""
+        earlier, turn = self._running.get(chat_id), Turn(self.db, self._connect, chat_id, order)
         self.stop(chat_id)
 
-        def begin(db: sqlite3.Connection) -> Message:
-            chats.touch(db, chat_id, chats.first_words(unsent))
-            return messages.begin_reply(db, chat_id, target, prepare(db, chat_id))
+        def begin(db: sqlite3.Connection) -> tuple[Message, Inheritance]:
+            chats.touch(db, chat_id, _first_title(unsent) if unsent else "")
+            depth, inherited = prepare(db, chat_id)
+            return messages.begin_reply(db, chat_id, order.target, depth), inherited
 
         async def run() -> None:
             reply = None
             try:
                 await self._settle(chat_id, earlier)
-                reply = Reply(await self.db.write(begin), partial(self._listener.grew, chat_id))
+                stored, inherited = await self.db.write(begin)
+                reply = Reply(
+                    stored, partial(self._listener.grew, chat_id), lambda: self._listener.asked(chat_id)
+                )
                 self._unsaved[chat_id] = reply
                 self._listener.began(chat_id, reply)
+                reply.inherit(*inherited)
                 await turn.run(reply)
                 await self._store_reply(chat_id)
             except UserError as error:
-                self._listener.not_saved(chat_id, error, "" if reply else unsent)
+                self._listener.not_saved(chat_id, error, None if reply else unsent)
             finally:
                 if self._running[chat_id].turn is turn:
                     del self._running[chat_id]
@@ -119,13 +133,26 @@ class Conversations:
 
     async def _store_reply(self, chat_id: str) -> None:
         if (reply := self._unsaved.get(chat_id)) and reply.finished:
-            await self.db.write(messages.finish_reply, reply.message(), reply.waited_seconds)
+            await self.db.write(messages.finish_reply, reply.message(), reply.records)
             if self._unsaved.get(chat_id) is reply:
                 del self._unsaved[chat_id]
 
 
-def _add_message(db: sqlite3.Connection, chat_id: str, text: str, editing: int | None) -> int:
-    depth = branches.reach(db, chat_id, editing)
-    old = [part for message in messages.page(db, chat_id, depth, depth + 1) for part in message.parts]
-    files = [part for part in old if isinstance(part, Attachment)]
-    return messages.add(db, chat_id, Role.USER, [*files, Text(text)], depth).depth + 1
+def _first_title(draft: Draft) -> str:
+    return chats.first_words(draft.text.strip() or ", ".join(file.name for file in draft.files))
+
+
+def _add_message(db: sqlite3.Connection, chat_id: str, draft: Draft) -> tuple[int, Inheritance]:
+    content: list[Part] = [*draft.files, Text(draft.text)] if draft.text.strip() else [*draft.files]
+    depth = branches.reach(db, chat_id, draft.editing)
+    return messages.add(db, chat_id, Role.USER, content, depth).depth + 1, Inheritance()
+
+
+def _make_way(
+    db: sqlite3.Connection, chat_id: str, reply_id: int | None, goes_on: bool
+) -> tuple[int, Inheritance]:
+    depth = branches.reach(db, chat_id, reply_id)
+    for old in messages.page(db, chat_id, depth, depth + 1):
+        rounds = parts.load_rounds(db, chat_id, depth, depth + 1).get(old.id, ())
+        return depth, inheritance(replace(old, rounds=tuple(rounds)), goes_on=goes_on)
+    return depth, Inheritance()

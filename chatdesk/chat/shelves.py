@@ -3,7 +3,7 @@
 import asyncio
 
 from chatdesk.chat.conversations import Conversations, Listener
-from chatdesk.chat.turn import Connect
+from chatdesk.chat.directory import Connect
 from chatdesk.store import chats
 from chatdesk.store.database import Database
 

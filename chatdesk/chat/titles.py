@@ -4,10 +4,10 @@ import asyncio
 import sqlite3
 from contextlib import suppress
 
-from chatdesk.chat.turn import Connect
-from chatdesk.model import Message, Outcome, Role, Target, Text, UserError
-from chatdesk.providers.events import Event, Finished, ReasoningDelta, Request, TextDelta
-from chatdesk.store import chats, messages
+from chatdesk.chat.directory import Connect
+from chatdesk.model import Outcome, Role, Target, Text, UserError
+from chatdesk.providers.events import Event, Finished, ReasoningDelta, Request, Said, TextDelta
+from chatdesk.store import chats, history, messages
 from chatdesk.store.database import Database
 
 _PROMPT = (
@@ -21,16 +21,15 @@ _SECONDS = 60
 
 async def improve_title(db: Database, connect: Connect, chat_id: str, target: Target) -> None:
     """If that fails, the chat keeps its first words. It is not asked for again."""
-    opening = await db.read_long(messages.texts, chat_id, 2)
+    opening = await db.read_long(history.read, chat_id, [range(2)])
     quotation = "\n\n".join(f"{message.role}: {message.text[:_QUOTED]}" for message in opening)
-    request = Request(target.model, [Message(0, Role.USER, (Text(_PROMPT.format(quotation)),))])
     answer = ""
     with suppress(UserError, TimeoutError):
-        answer = await _ask(connect, target, request)
+        answer = await _ask(connect, target, _PROMPT.format(quotation))
     await db.write(_offer, chat_id, _tidy(answer))
 
 
-async def _ask(connect: Connect, target: Target, request: Request) -> str:
+async def _ask(connect: Connect, target: Target, prompt: str) -> str:
     answer, thought, is_complete = "", 0, False
 
     def take(event: Event) -> None:
@@ -42,7 +41,8 @@ async def _ask(connect: Connect, target: Target, request: Request) -> str:
             limit.reschedule(0)
 
     async with asyncio.timeout(_SECONDS) as limit:
-        await (await connect(target)).reply(request, take)
+        link = await connect(target)
+        await link.backend.reply(Request(link.model, [Said(Role.USER, (Text(prompt),))]), take)
     return answer if is_complete else ""
 
 

@@ -1,71 +1,164 @@
-"""One request: asks the model with the stored chat, and saves the reply while it grows."""
+"""One reply: asks the model with the stored chat, runs its tools, asks again, and saves all as it grows."""
+
+from __future__ import annotations
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from dataclasses import astuple, replace
+from itertools import count
 
-from chatdesk.chat.reply import Cursor, Reply
-from chatdesk.model import Failure, Message, Outcome, Role, Target, Text, UserError
-from chatdesk.providers.events import Backend, Finished, Request
-from chatdesk.store import messages, parts
+from chatdesk.chat.calls import Calls
+from chatdesk.chat.composing import compose
+from chatdesk.chat.context import Context
+from chatdesk.chat.directory import Connect, Link
+from chatdesk.chat.order import Order
+from chatdesk.chat.recipe import Recipe
+from chatdesk.chat.reply import MORE_ROUNDS, Cursor, Reply, Starting
+from chatdesk.model import (
+    Attachment,
+    Failure,
+    Outcome,
+    Part,
+    Reasoning,
+    Remedy,
+    Usage,
+    UserError,
+    estimate_tokens,
+    source_of,
+    text_of,
+)
+from chatdesk.providers.events import Event, Finished
+from chatdesk.store import messages
 from chatdesk.store.database import Database
+from chatdesk.store.requests import Record
 
 SAVE_SECONDS = 0.75  # with the write itself, a crash costs under a second of a reply
+MOST_ROUNDS = 25  # of tool calls, before the user is asked whether to go on
 
-# Most servers cannot continue a reply of their own, so they are asked to in words.
-GO_ON = "Continue your last reply exactly where it broke off. Repeat nothing, and add no introduction."
-
-Connect = Callable[[Target], Awaitable[Backend]]
+_TRIES_TO_FIT = 4
 
 
 class Turn:
-    def __init__(
-        self, db: Database, connect: Connect, chat_id: str, target: Target, beginning: str = ""
-    ) -> None:
-        """The reply goes on from `beginning`, if there is one."""
-        self._beginning = beginning
-        self._db, self._connect, self._chat_id, self._target = db, connect, chat_id, target
-        self._request: asyncio.Task[None] | None = None
+    def __init__(self, db: Database, connect: Connect, chat_id: str, order: Order) -> None:
+        self.order = order
+        self._db, self._connect, self._chat_id = db, connect, chat_id
+        self._work: asyncio.Task[None] | None = None
         self._stopped = False
+        self._saved: Cursor = {}
+        self._saved_records: list[Record] = []
+        self._saving = asyncio.Lock()
+        self._recipe: Recipe | None = None  # of the request that is under way
 
     def stop(self) -> None:
         """Only the first call cancels: another would cut short the closing of the socket."""
-        if self._request and not self._stopped:
-            self._request.cancel()
+        if self._work and not self._stopped:
+            self._work.cancel()
         self._stopped = True
 
     async def run(self, reply: Reply) -> None:
         """Returns once `reply` is finished, whatever happened."""
-        if self._beginning:
-            reply.inherit(self._beginning)
         if not self._stopped:
-            self._request = asyncio.create_task(self._ask(reply))
-            saved: Cursor = {}
-            while (await asyncio.wait([self._request], timeout=SAVE_SECONDS))[1]:
-                await self._save(reply, saved)
+            self._work = asyncio.create_task(self._answer(reply))
+            while (await asyncio.wait([self._work], timeout=SAVE_SECONDS))[1]:
+                with suppress(UserError):  # tried again next time, and reported if the last write fails too
+                    await self._save(reply)
         if not reply.finished:
-            reply.take(Finished(Outcome.STOPPED))
+            self._finish(reply, Finished(Outcome.STOPPED))
 
-    async def _ask(self, reply: Reply) -> None:
+    async def _answer(self, reply: Reply) -> None:
         try:
-            history = await self._db.read_long(messages.texts, self._chat_id, reply.stored.depth)
-            if self._beginning:
-                history += [
-                    Message(0, Role.ASSISTANT, (Text(self._beginning),)),
-                    Message(0, Role.USER, (Text(GO_ON),)),
-                ]
-            backend = await self._connect(self._target)
-            await backend.reply(Request(self._target.model, history), reply.take)
+            finished = await self._converse(reply)
         except UserError as error:
-            reply.take(Finished(Outcome.ERROR, failure=Failure(str(error))))
+            finished = Finished(Outcome.ERROR, failure=Failure(str(error)))
         except Exception as error:
             logging.exception("A request failed unexpectedly")
-            reply.take(Finished(Outcome.ERROR, failure=Failure(f"Unexpected {type(error).__name__}.")))
+            finished = Finished(Outcome.ERROR, failure=Failure(f"Unexpected {type(error).__name__}."))
+        self._finish(reply, finished)
 
-    async def _save(self, reply: Reply, saved: Cursor) -> None:
-        cursor = dict(saved)
-        if gains := reply.read(cursor):
-            with suppress(UserError):  # tried again next time, and reported if the last write fails too
-                await self._db.write(parts.extend, reply.stored.id, gains)
-                saved.update(cursor)
+    async def _converse(self, reply: Reply) -> Finished:
+        order, calls = self.order, None
+        context = await self._db.read_long(Context.read, self._chat_id, reply.stored.depth, order.target)
+        link = await self._connect(order.target)
+        if order.open_kit:
+            reply.wait_for(Starting())
+            calls = Calls(self._db, reply, await order.open_kit(), order.allowed, lambda: self._save(reply))
+        recipe = Recipe(link.endpoint, link.model, order.settings, calls.tools if calls else ())
+        for number in count(1):
+            finished = await self._round(reply, link, context, recipe)
+            if not (finished.outcome is Outcome.TOOL_CALLS and calls and await calls.run()):
+                break
+            if number % MOST_ROUNDS == 0:
+                if order.allowed is not None:
+                    raise UserError(f"The model was still calling tools after {MOST_ROUNDS} rounds.")
+                if not (await reply.ask(MORE_ROUNDS)).allows:
+                    return Finished(Outcome.STOPPED)
+        return finished
+
+    async def _round(self, reply: Reply, link: Link, context: Context, recipe: Recipe) -> Finished:
+        """If the server finds the request too long, it is made again with less of the chat."""
+        own, so_far = reply.begin_round(self.order.target.maker), reply.message()
+        own_tokens = sum(map(_tokens, so_far.parts))
+        recipe = replace(recipe, own=own, beginning=len(text_of(so_far.parts[own:])))
+        recipe = context.plan(recipe, own_tokens)
+        for _ in range(_TRIES_TO_FIT):
+            finished = await self._request(reply, link, recipe)
+            if not (finished.failure and finished.failure.remedy is Remedy.CONTEXT and reply.is_silent):
+                break
+            refused, recipe = recipe, context.plan(context.learn(recipe, finished.context), own_tokens)
+            if recipe.span == refused.span:
+                break
+        self._record(reply, finished.usage)
+        self._recipe = None
+        context.note(reply.records[-1])
+        if not recipe.beginning:  # or it would hold only the end of the text
+            reply.rounds[-1] = replace(reply.rounds[-1], replay=finished.replay)
+        return finished
+
+    async def _request(self, reply: Reply, link: Link, recipe: Recipe) -> Finished:
+        def take(event: Event) -> None:
+            if isinstance(event, Finished):
+                endings.append(event)
+            else:
+                reply.take(event)
+
+        if not self._recipe:
+            reply.records.append(Record(len(reply.records), self.order.target))
+        self._recipe, endings = recipe, list[Finished]()
+        request, notes = await compose(
+            self._db, self._chat_id, reply.message(), self.order.target.maker, recipe
+        )
+        reply.notes |= dict.fromkeys(notes)
+        await link.backend.reply(request, take)
+        return endings[-1]
+
+    def _record(self, reply: Reply, usage: Usage | None = None) -> None:
+        """Bring the record of the request that is under way up to date."""
+        if self._recipe:
+            record = replace(self._recipe, sent=reply.sent).record(len(reply.records) - 1, self.order.target)
+            waited, seconds = reply.timings
+            reply.records[-1] = replace(record, usage=usage, waited_seconds=waited, output_seconds=seconds)
+
+    def _finish(self, reply: Reply, finished: Finished) -> None:
+        self._record(reply)
+        usages = [astuple(record.usage) for record in reply.records if record.usage]
+        reply.take(replace(finished, usage=Usage(*map(sum, zip(*usages, strict=True))) if usages else None))
+
+    async def _save(self, reply: Reply) -> None:
+        async with self._saving:
+            cursor = dict(self._saved)
+            if gains := reply.read(cursor):
+                if len(self._saved_records) < len(reply.records):
+                    self._record(reply)
+                records = list(reply.records)
+                changed = [each for each in records if each not in self._saved_records]
+                await self._db.write(
+                    messages.extend_reply, reply.stored.id, gains, list(reply.rounds), changed
+                )
+                self._saved, self._saved_records = cursor, records
+
+
+def _tokens(part: Part) -> int:
+    if isinstance(part, Attachment):
+        return part.tokens
+    return 0 if isinstance(part, Reasoning) else estimate_tokens(len(source_of(part).encode()))

@@ -138,17 +138,21 @@ def _merge_some(db: sqlite3.Connection, batch: Sequence[Slice]) -> list[bool]:
 
 def _slices(chat: Conversation) -> Iterator[Slice]:
     nodes: list[Node] = []
-    data: dict[File, bytes] = {}
-    weight = 0
+    drafted = _read([file for files in chat.desk_files for file in files])
+    data, weight = dict(drafted), 0
     for node in chat.nodes:
         if weight > _SLICE_WEIGHT:
             yield Slice(chat, nodes, data, is_last=False)
-            nodes, data, weight = [], {}, 0
-        found = {file: content for file in node.files if (content := file.read()) is not None}
+            nodes, data, weight = [], dict(drafted), 0
+        found = _read(node.files)
         nodes.append(node)
         data |= found
         weight += _weight([node], found)
     yield Slice(chat, nodes, data, is_last=True)
+
+
+def _read(files: Sequence[File]) -> dict[File, bytes]:
+    return {file: content for file in files if (content := file.read()) is not None}
 
 
 def _weight(nodes: Sequence[Node], data: Mapping[File, bytes]) -> int:

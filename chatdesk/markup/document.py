@@ -7,22 +7,22 @@ from operator import attrgetter
 from chatdesk.markup.cuts import LINE_SIZE
 from chatdesk.markup.inline import markdown_spans, typed_spans, visible
 from chatdesk.markup.pieces import Kind, Piece, Span, Style
-from chatdesk.markup.scanner import MarkdownScanner, Scanner
+from chatdesk.markup.scanner import CodeScanner, MarkdownScanner, Scanner
 
 _content = attrgetter(*(field.name for field in fields(Piece)))
 
 
 class Document:
-    """Markdown, or with `typed` plain text with code in it. How it is cut into feeds makes no difference.
+    """Markdown; with `typed`, plain text with code in it; with a language for `code`, nothing but code.
 
-    `pieces` ends with provisional ones for whatever is unfinished. A piece that a feed leaves unchanged
-    stays the same object.
+    How it is cut into feeds makes no difference. `pieces` ends with provisional ones for whatever is
+    unfinished. A piece that a feed leaves unchanged stays the same object.
     """
 
-    def __init__(self, typed: bool = False) -> None:
+    def __init__(self, typed: bool = False, code: str = "") -> None:
         self.typed = typed
         self.pieces: list[Piece] = []
-        self._scanner = Scanner() if typed else MarkdownScanner()
+        self._scanner = CodeScanner(code) if code else Scanner() if typed else MarkdownScanner()
         self._settled = 0  # how many pieces are final
         self._rest = ""  # the unfinished line, or its last fragment
         self._offset = 0  # of that in the source

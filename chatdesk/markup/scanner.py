@@ -3,7 +3,7 @@
 import re
 from copy import copy
 
-from chatdesk.markup.code import Fence, IndentedCode
+from chatdesk.markup.code import CodeBlock, Fence, IndentedCode
 from chatdesk.markup.containers import ITEM_MARKER, RULE, Container, continued, open_item, open_quote
 from chatdesk.markup.cuts import PIECE_SIZE
 from chatdesk.markup.formula import Formula, formula_at_end, formula_at_start, split_at_mark
@@ -82,6 +82,19 @@ class Scanner:
         if self._leaf:
             self._leaf.close(self.sheet)
             self._leaf = None
+
+
+class CodeScanner(Scanner):
+    """Reads all of a text as one block of code, which nothing in it can end."""
+
+    def __init__(self, language: str) -> None:
+        super().__init__()
+        self._language = language
+
+    def _begin_line(self, text: str, end: int, whole: bool) -> None:
+        if not isinstance(self._leaf, CodeBlock):
+            self._leaf = CodeBlock(self.sheet, 0, self._language)
+        self._leaf.add(self.sheet, text, end)
 
 
 class MarkdownScanner(Scanner):

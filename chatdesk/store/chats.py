@@ -5,10 +5,10 @@ import secrets
 import sqlite3
 import time
 from collections.abc import Iterable
-from dataclasses import astuple
+from dataclasses import asdict, astuple
 from typing import Any
 
-from chatdesk.model import Bookmark, Chat, Desk, Position
+from chatdesk.model import Attachment, Bookmark, Chat, Desk, Position
 from chatdesk.store import index
 
 TITLE_LENGTH = 60
@@ -60,7 +60,7 @@ def blank(db: sqlite3.Connection) -> str:
 
 def touch(db: sqlite3.Connection, chat_id: str, first_title: str) -> None:
     """Move a chat to the top of the list, making and naming it if it is new."""
-    _ensure(db, chat_id)
+    ensure(db, chat_id)
     query = "UPDATE chats SET updated = ?, trashed = NULL WHERE id = ? RETURNING title"
     if not db.execute(query, (time.time(), chat_id)).fetchone()[0]:
         rename(db, chat_id, first_title, named=False)
@@ -94,24 +94,26 @@ def set_trashed(db: sqlite3.Connection, chat_ids: Iterable[str], is_trashed: boo
 
 
 def desk(db: sqlite3.Connection, chat_id: str) -> Desk:
-    query = "SELECT draft, bookmark, editing, put_by FROM desks WHERE chat_id = ?"
+    query = "SELECT draft, bookmark, editing, put_by, files, put_by_files FROM desks WHERE chat_id = ?"
     if not (row := db.execute(query, (chat_id,)).fetchone()):
         return Desk()
-    draft, bookmark, editing, put_by = row
+    draft, bookmark, editing, put_by, *lists = row
     if bookmark:
         position, y = json.loads(bookmark)
         bookmark = Bookmark(Position(*position), y)
-    return Desk(draft, bookmark, editing, put_by)
+    files = (tuple(Attachment(**fields) for fields in json.loads(text)) for text in lists)
+    return Desk(draft, bookmark, editing, put_by, *files)
 
 
 def save_desk(db: sqlite3.Connection, chat_id: str, desk: Desk) -> None:
-    _ensure(db, chat_id)
+    ensure(db, chat_id)
     bookmark = desk.bookmark and json.dumps(astuple(desk.bookmark))
-    row = (chat_id, desk.draft, bookmark, desk.editing, desk.put_by)
-    db.execute("INSERT OR REPLACE INTO desks VALUES (?, ?, ?, ?, ?)", row)
+    lists = (json.dumps([asdict(file) for file in files]) for files in (desk.files, desk.put_by_files))
+    row = (chat_id, desk.draft, bookmark, desk.editing, desk.put_by, *lists)
+    db.execute("INSERT OR REPLACE INTO desks VALUES (?, ?, ?, ?, ?, ?, ?)", row)
 
 
-def _ensure(db: sqlite3.Connection, chat_id: str) -> None:
+def ensure(db: sqlite3.Connection, chat_id: str) -> None:
     db.execute("INSERT OR IGNORE INTO chats (id, created) VALUES (?, ?)", (chat_id, time.time()))
 
 

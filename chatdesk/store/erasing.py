@@ -56,19 +56,23 @@ def _erase_chat(db: sqlite3.Connection, chat_id: str) -> None:
     ).fetchall():
         _erase_contents(db, message_id)
     chats.rename(db, chat_id, "")
+    drafted = [row[0] for row in db.execute("SELECT hash FROM desk_blobs WHERE chat_id = ?", (chat_id,))]
     db.execute("DELETE FROM chats WHERE id = ?", (chat_id,))
+    parts.drop_unused_blobs(db, drafted)
 
 
 def _erase_message(db: sqlite3.Connection, chat_id: str, message_id: int) -> None:
     """Its row stays, so that importing the chat again does not bring it back."""
     branches.take_out(db, chat_id, message_id)
     quoted = chats.first_words(_text(db, message_id))
-    _erase_contents(db, message_id)
-    db.execute("UPDATE messages SET erased = 1, error = NULL, remedy = NULL WHERE id = ?", (message_id,))
     db.execute(
-        "UPDATE desks SET draft = put_by, put_by = '', editing = NULL WHERE chat_id = ? AND editing = ?",
+        "UPDATE desks SET draft = put_by, files = put_by_files, put_by = '', put_by_files = '[]',"
+        " editing = NULL WHERE chat_id = ? AND editing = ?",
         (chat_id, message_id),
     )
+    _erase_contents(db, message_id)
+    query = "UPDATE messages SET erased = 1, error = NULL, remedy = NULL, notes = '' WHERE id = ?"
+    db.execute(query, (message_id,))
     if db.execute("SELECT 1 FROM chats WHERE id = ? AND title = ?", (chat_id, quoted)).fetchone():
         query = "SELECT min(id) FROM messages WHERE chat_id = ? AND deleted ISNULL"
         (first_id,) = db.execute(query, (chat_id,)).fetchone()
@@ -80,13 +84,7 @@ def _erase_contents(db: sqlite3.Connection, message_id: int) -> None:
     query = "DELETE FROM requests WHERE message_id = ? RETURNING system_hash, tools_hash"
     used += db.execute(query, (message_id,))
     parts.clear(db, message_id)
-    db.executemany(
-        "DELETE FROM blobs WHERE hash = ?1"
-        " AND NOT EXISTS (SELECT 1 FROM parts WHERE blob_hash = ?1)"
-        " AND NOT EXISTS (SELECT 1 FROM requests WHERE system_hash = ?1)"
-        " AND NOT EXISTS (SELECT 1 FROM requests WHERE tools_hash = ?1)",
-        [(digest,) for row in used for digest in row if digest],
-    )
+    parts.drop_unused_blobs(db, [digest for row in used for digest in row if digest])
 
 
 def _text(db: sqlite3.Connection, message_id: int | None) -> str:

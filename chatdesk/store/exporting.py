@@ -6,13 +6,13 @@ from dataclasses import asdict
 from typing import Any
 
 from chatdesk.model import Message, UserError
-from chatdesk.store import branches, chats, messages, parts
-from chatdesk.store.importing import REQUEST_COLUMNS, own_key
+from chatdesk.store import branches, chats, messages, options, parts, requests
+from chatdesk.store.importing import own_key
 
 Row = dict[str, Any]
 
 _PAGE = 200
-_HAS_CONTENT = "(updated NOTNULL OR id IN (SELECT chat_id FROM desks WHERE draft != ''))"
+_HAS_CONTENT = "(updated NOTNULL OR id IN (SELECT chat_id FROM desks WHERE draft != '' OR files != '[]'))"
 
 
 def chosen(db: sqlite3.Connection, chat_ids: Sequence[str] | None, *, everything: bool) -> list[str]:
@@ -39,13 +39,17 @@ def chat(db: sqlite3.Connection, chat_id: str) -> Row:
         chat_id,
     )
     query = "SELECT message_id FROM branches WHERE chat_id = ? ORDER BY depth DESC LIMIT 1"
-    return row | {"leaf": key_of(db, *db.execute(query, (chat_id,)).fetchone() or [None])}
+    leaf = key_of(db, *db.execute(query, (chat_id,)).fetchone() or [None])
+    settings = options.get(db, chat_id).settings
+    return row | {"leaf": leaf, "settings": settings and asdict(settings)}
 
 
 def tree(db: sqlite3.Connection, chat_id: str) -> Iterator[Row]:
     """Every message of a chat, deleted ones too, parents first, with keys in place of ids."""
-    query = "SELECT id, parent_id, role, created, outcome, error, remedy, deleted, erased FROM messages"
-    for row in _rows(db, f"{query} WHERE chat_id = ? ORDER BY id", chat_id):
+    columns = "role, created, outcome, error, remedy, deleted, erased, pinned, ends_context, notes"
+    for row in _rows(
+        db, f"SELECT id, parent_id, {columns} FROM messages WHERE chat_id = ? ORDER BY id", chat_id
+    ):
         message_id = row.pop("id")
         place = {"key": key_of(db, message_id), "parent": key_of(db, row.pop("parent_id"))}
         yield place | row | {"parts": list(_parts(db, message_id)), "requests": _requests(db, message_id)}
@@ -60,7 +64,7 @@ def blob_hashes(db: sqlite3.Connection, chat_id: str) -> list[str]:
     owned = "JOIN messages m ON m.id = message_id WHERE chat_id = ?1"
     query = (
         f"SELECT blob_hash FROM parts {owned} UNION SELECT system_hash FROM requests {owned}"
-        f" UNION SELECT tools_hash FROM requests {owned}"
+        f" UNION SELECT tools_hash FROM requests {owned} UNION SELECT hash FROM desk_blobs WHERE chat_id = ?1"
     )
     return [digest for (digest,) in db.execute(query, (chat_id,)) if digest]
 
@@ -84,7 +88,7 @@ def _parts(db: sqlite3.Connection, message_id: int) -> Iterator[Row]:
 
 
 def _requests(db: sqlite3.Connection, message_id: int) -> list[Row]:
-    columns = f"{', '.join(REQUEST_COLUMNS)}, system_hash AS system, tools_hash AS tools, first_id AS first"
+    columns = f"{', '.join(requests.COLUMNS)}, system_hash AS system, tools_hash AS tools, first_id AS first"
     rows = _rows(db, f"SELECT {columns} FROM requests WHERE message_id = ? ORDER BY round", message_id)
     return [row | {"first": key_of(db, row["first"])} for row in rows]
 

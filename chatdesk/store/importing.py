@@ -5,14 +5,10 @@ import sqlite3
 from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 
-from chatdesk.model import Attachment, Desk, Failure, Folder, Outcome, Part, Role
-from chatdesk.store import branches, chats, folders, parts
+from chatdesk.model import Attachment, Desk, Failure, Folder, Outcome, Part, Role, Settings
+from chatdesk.store import branches, chats, folders, options, parts, requests
 
 SYSTEM_KEY = "system prompt"  # of a message that stands for a setting of the source's chat
-REQUEST_COLUMNS = (
-    *("round", "provider", "base_url", "model", "settings"),
-    *("input_tokens", "output_tokens", "waited_seconds", "output_seconds"),
-)
 
 _OWN_KEY = re.compile(r"(\d{1,18})@.+")
 
@@ -24,6 +20,9 @@ class File:
     name: str
     media_type: str
     read: Callable[[], bytes | None]
+    pages: str = ""  # this and the rest come only from our own format
+    tokens: int = 0
+    call_id: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,12 +31,14 @@ class Request:
     round: int = 0
     provider: str = ""
     base_url: str = ""
+    protocol: str = "openai"
     settings: str = "{}"
     first: str | None = None  # a message's key
     system: File | None = None
     tools: File | None = None
     input_tokens: int | None = None
     output_tokens: int | None = None
+    cached_tokens: int | None = None
     waited_seconds: float | None = None
     output_seconds: float | None = None
 
@@ -57,6 +58,9 @@ class Node:
     deleted: float | None = None
     erased: bool = False
     opaque: Mapping[int, tuple[str, str]] = field(default_factory=dict)  # a part's place: maker and data
+    pinned: bool = False
+    ends_context: bool = False
+    notes: str = ""
 
     @property
     def files(self) -> list[File]:
@@ -80,6 +84,8 @@ class Conversation:
     folder: str | None = None
     desk: Desk | None = None
     editing: str | None = None  # the key that stands for `desk.editing`
+    desk_files: tuple[Sequence[File], Sequence[File]] = ((), ())  # for `desk.files` and `put_by_files`
+    settings: Settings | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -125,7 +131,9 @@ def merge(db: sqlite3.Connection, piece: Slice) -> bool:
         query = "UPDATE chats SET updated = ?1 WHERE id = ?2 AND coalesce(updated < ?1, 1)"
         db.execute(query, (chat.updated, chat_id))
     if chat.desk and (not known or chat.editing in tree.added):
-        _lay_desk(db, chat_id, replace(chat.desk, editing=tree.find(chat.editing)), is_new=not known)
+        files, put_by = (tuple(tree.attachment(file) for file in each) for each in chat.desk_files)
+        desk = replace(chat.desk, editing=tree.find(chat.editing), files=files, put_by_files=put_by)
+        _lay_desk(db, chat_id, desk, is_new=not known)
     return not known or bool(tree.added) or has_more_files
 
 
@@ -139,6 +147,8 @@ def _add_chat(db: sqlite3.Connection, chat: Conversation) -> str:
         (chat_id, chat.source_id, chat.created, chat.updated, *state),
     )
     chats.rename(db, chat_id, chat.title, named=chat.named)
+    if chat.settings:
+        options.put(db, chat_id, options.Options(settings=chat.settings))
     return chat_id
 
 
@@ -183,11 +193,13 @@ class _Tree:
             failure and failure.remedy,
             node.deleted,
             node.erased,
+            node.pinned,
+            node.ends_context,
+            node.notes,
         )
         message_id = self._db.execute(
-            "INSERT INTO messages"
-            " (chat_id, parent_id, source_id, role, created, outcome, error, remedy, deleted, erased)"
-            " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO messages (chat_id, parent_id, source_id, role, created, outcome, error, remedy,"
+            " deleted, erased, pinned, ends_context, notes) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (self._chat_id, parent_id, node.key, node.role, node.created, *state),
         ).lastrowid
         assert message_id
@@ -216,6 +228,9 @@ class _Tree:
                 is_supplied = True
         return is_supplied
 
+    def attachment(self, file: File) -> Attachment:
+        return Attachment(file.name, file.media_type, self._hash(file), file.pages, file.tokens, file.call_id)
+
     def settle(self, tip: str | None, is_untouched: bool) -> None:
         """An untouched chat goes where its source went. Any other only grows at its end."""
         db, chat_id = self._db, self._chat_id
@@ -239,7 +254,7 @@ class _Tree:
         return message_id
 
     def _add_request(self, message_id: int, request: Request) -> None:
-        row = {name: getattr(request, name) for name in REQUEST_COLUMNS} | {
+        row = {name: getattr(request, name) for name in requests.COLUMNS} | {
             "message_id": message_id,
             "first_id": self.find(request.first),
             "system_hash": self._hash(request.system),
@@ -249,7 +264,7 @@ class _Tree:
         self._db.execute(query, tuple(row.values()))
 
     def _stored(self, part: Part | File) -> Part:
-        return Attachment(part.name, part.media_type, self._hash(part)) if isinstance(part, File) else part
+        return self.attachment(part) if isinstance(part, File) else part
 
     def _hash(self, file: File | None) -> str | None:
         return parts.put_blob(self._db, self._data[file]) if file and file in self._data else None

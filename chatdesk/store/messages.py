@@ -5,8 +5,8 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
-from chatdesk.model import Failure, Message, Outcome, Part, Remedy, Role, Target, Usage
-from chatdesk.store import branches, parts
+from chatdesk.model import Failure, Message, Outcome, Part, Remedy, Role, Round, Target
+from chatdesk.store import branches, parts, requests
 
 END = 2**62  # a depth past any chat's last message
 
@@ -17,29 +17,21 @@ def page(db: sqlite3.Connection, chat_id: str, start: int = 0, stop: int = END) 
     contents = parts.load(db, chat_id, start, stop)
     rows = db.execute(
         f"SELECT m.id, role, depth, top, (SELECT count(*) {_SIBLINGS} AND s.id <= m.id),"
-        f" (SELECT count(*) {_SIBLINGS}), outcome, error, remedy,"
-        " model, input_tokens, output_tokens, output_seconds"
-        " FROM branches b JOIN messages m ON m.id = b.message_id"
-        " LEFT JOIN requests r ON r.message_id = m.id AND round = 0"
-        " WHERE b.chat_id = ? AND depth >= ? AND depth < ? ORDER BY depth",
+        f" (SELECT count(*) {_SIBLINGS}), pinned, ends_context, notes, outcome, error, remedy, max(model),"
+        " sum(input_tokens), sum(output_tokens), sum(cached_tokens), total(output_seconds)"
+        " FROM branches b JOIN messages m ON m.id = b.message_id LEFT JOIN requests r ON r.message_id = m.id"
+        " WHERE b.chat_id = ? AND depth >= ? AND depth < ? GROUP BY depth ORDER BY depth",
         (chat_id, start, stop),
     )
     return [_from_row(row, contents.get(row[0], ())) for row in rows]
 
 
-def texts(db: sqlite3.Connection, chat_id: str, stop: int) -> list[Message]:
-    """The messages above a depth, with only what a request needs, which is far quicker in a long chat."""
-    contents = parts.load(db, chat_id, 0, stop)
-    query = "SELECT id, role FROM branches b JOIN messages ON id = message_id"
-    rows = db.execute(f"{query} WHERE b.chat_id = ? AND depth < ? ORDER BY depth", (chat_id, stop))
-    return [Message(key, Role(role), tuple(contents.get(key, ()))) for key, role in rows]
-
-
 def last_author(db: sqlite3.Connection, chat_id: str) -> Target | None:
     """The model that a chat's last message came from, if that is a complete reply that was asked for here."""
     row = db.execute(
-        "SELECT outcome, provider, base_url, model FROM branches b JOIN messages ON id = b.message_id"
-        " LEFT JOIN requests USING (message_id) WHERE b.chat_id = ? ORDER BY depth DESC LIMIT 1",
+        "SELECT outcome, provider, base_url, model, protocol FROM branches b"
+        " JOIN messages ON id = b.message_id LEFT JOIN requests USING (message_id)"
+        " WHERE b.chat_id = ? ORDER BY depth DESC LIMIT 1",
         (chat_id,),
     ).fetchone()
     return Target(*row[1:]) if row and row[0] == Outcome.COMPLETE and row[1] else None
@@ -65,61 +57,66 @@ def begin_reply(db: sqlite3.Connection, chat_id: str, target: Target, depth: int
     """Until it is finished a reply counts as interrupted, so a crash leaves nothing to repair."""
     reply = add(db, chat_id, Role.ASSISTANT, (), depth)
     db.execute("UPDATE messages SET outcome = ? WHERE id = ?", (Outcome.INTERRUPTED, reply.id))
-    db.execute(
-        "INSERT INTO requests (message_id, provider, base_url, model, first_id)"
-        " SELECT ?, ?, ?, ?, message_id FROM branches WHERE chat_id = ? AND depth = 0",
-        (reply.id, target.provider, target.base_url, target.model, chat_id),
-    )
+    requests.put(db, reply.id, requests.Record(0, target))
     return page(db, chat_id, reply.depth)[0]
 
 
-def finish_reply(db: sqlite3.Connection, reply: Message, waited_seconds: float | None) -> None:
+def extend_reply(
+    db: sqlite3.Connection,
+    message_id: int,
+    gains: Sequence[tuple[int, Part]],
+    rounds: Sequence[Round],
+    records: Sequence[requests.Record],
+) -> None:
+    parts.extend(db, message_id, gains)
+    parts.mark_rounds(db, message_id, rounds)
+    for record in records:
+        requests.put(db, message_id, record)
+
+
+def finish_reply(db: sqlite3.Connection, reply: Message, records: Sequence[requests.Record] = ()) -> None:
     if parts.is_gone(db, reply.id):
         return
     parts.clear(db, reply.id)
     parts.insert(db, reply.id, reply.parts)
-    failure, usage = reply.failure, reply.usage
+    parts.mark_rounds(db, reply.id, reply.rounds)
+    failure = reply.failure
     db.execute(
-        "UPDATE messages SET outcome = ?, error = ?, remedy = ? WHERE id = ?",
-        (reply.outcome, failure and failure.message, failure and failure.remedy, reply.id),
+        "UPDATE messages SET outcome = ?, error = ?, remedy = ?, notes = ? WHERE id = ?",
+        (reply.outcome, failure and failure.message, failure and failure.remedy, reply.notes, reply.id),
     )
-    db.execute(
-        "UPDATE requests SET input_tokens = ?, output_tokens = ?, waited_seconds = ?, output_seconds = ?"
-        " WHERE message_id = ?",
-        (usage and usage.input, usage and usage.output, waited_seconds, reply.seconds, reply.id),
-    )
+    for record in records:
+        requests.put(db, reply.id, record)
+
+
+def set_pinned(db: sqlite3.Connection, message_id: int, is_pinned: bool) -> None:
+    db.execute("UPDATE messages SET pinned = ? WHERE id = ?", (is_pinned, message_id))
+
+
+def set_ends_context(db: sqlite3.Connection, message_id: int, ends: bool) -> None:
+    db.execute("UPDATE messages SET ends_context = ? WHERE id = ?", (ends, message_id))
 
 
 def fork(db: sqlite3.Connection, chat_id: str, depth: int, new_id: str) -> None:
-    """Copy a chat's branch, down to the message at a depth, into an empty chat."""
-    first_id = None
+    """Copy a chat's options and its branch, down to the message at a depth, into an empty chat."""
+
+    def copy(table: str, columns: str, new: object, old: object) -> None:
+        source = f"SELECT {columns} FROM {table} WHERE id = ?2"
+        db.execute(f"UPDATE {table} SET ({columns}) = ({source}) WHERE id = ?1", (new, old))
+
+    copy("chats", "settings, target, tools", new_id, chat_id)
+    rounds = parts.load_rounds(db, chat_id, 0, depth + 1)
     for message in page(db, chat_id, 0, depth + 1):
-        ids = (add(db, new_id, message.role, message.parts).id, message.id)
-        first_id = first_id or ids[0]
-        copied = "created, outcome, error, remedy"
-        db.execute(
-            f"UPDATE messages SET ({copied}) = (SELECT {copied} FROM messages WHERE id = ?2) WHERE id = ?1",
-            ids,
-        )
-        db.execute(
-            "UPDATE parts SET (maker, opaque) ="
-            " (SELECT maker, opaque FROM parts p WHERE p.message_id = ?2 AND p.place = parts.place)"
-            " WHERE message_id = ?1",
-            ids,
-        )
-        copied = (
-            "round, provider, base_url, model, settings, system_hash, tools_hash,"
-            " input_tokens, output_tokens, waited_seconds, output_seconds"
-        )
-        db.execute(
-            f"INSERT INTO requests (message_id, first_id, {copied})"
-            f" SELECT ?1, ?3, {copied} FROM requests WHERE message_id = ?2",
-            (*ids, first_id),
-        )
+        copy_id = add(db, new_id, message.role, message.parts).id
+        copy("messages", "created, outcome, error, remedy, pinned, ends_context, notes", copy_id, message.id)
+        parts.mark_rounds(db, copy_id, rounds.get(message.id, ()))
+        for record in requests.of(db, message.id):
+            requests.put(db, copy_id, record)
 
 
 def _from_row(row: tuple[Any, ...], content: Sequence[Part]) -> Message:
-    message_id, role, depth, top, version, versions, outcome, error, remedy, model, *tokens, seconds = row
+    message_id, role, depth, top, version, versions, pinned, ends_context, notes = row[:9]
+    outcome, error, remedy, model, *tokens, seconds = row[9:]
     return Message(
         message_id,
         Role(role),
@@ -127,10 +124,13 @@ def _from_row(row: tuple[Any, ...], content: Sequence[Part]) -> Message:
         outcome=outcome and Outcome(outcome),
         failure=None if error is None else Failure(error, Remedy(remedy)),
         model=model or "",
-        usage=None if None in tokens else Usage(*tokens),
-        seconds=seconds or 0.0,
+        usage=requests.usage_of(*tokens),
+        seconds=seconds,
         depth=depth,
         top=top,
         version=version,
         versions=versions,
+        pinned=bool(pinned),
+        ends_context=bool(ends_context),
+        notes=notes,
     )

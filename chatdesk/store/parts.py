@@ -8,28 +8,44 @@ from itertools import groupby
 from operator import itemgetter
 from typing import assert_never
 
-from chatdesk.model import Attachment, Part, Reasoning, Text, ToolCall, ToolResult
+from chatdesk.model import Attachment, CallState, Part, Reasoning, Round, Text, ToolCall, ToolResult
 from chatdesk.store import index
 
 _COLUMNS = "(message_id, place, kind, details, blob_hash, text)"
+_STRETCH = "JOIN branches USING (message_id) WHERE chat_id = ? AND depth >= ? AND depth < ?"
 
 
 def load(db: sqlite3.Connection, chat_id: str, start: int, stop: int) -> dict[int, list[Part]]:
     """The parts of a stretch of a chat's branch, by message id."""
-    stretch = "JOIN branches USING (message_id) WHERE chat_id = ? AND depth >= ? AND depth < ?"
     bounds = (chat_id, start, stop)
     tails: dict[tuple[int, int], list[str]] = {}
-    query = f"SELECT message_id, place, text FROM chunks {stretch} ORDER BY id"
+    query = f"SELECT message_id, place, text FROM chunks {_STRETCH} ORDER BY id"
     for message_id, place, text in db.execute(query, bounds):
         tails.setdefault((message_id, place), []).append(text)
     found: dict[int, list[Part]] = {}
-    query = (
-        f"SELECT message_id, place, kind, details, blob_hash, text FROM parts {stretch} ORDER BY depth, place"
-    )
+    query = f"SELECT {_COLUMNS.strip('()')} FROM parts {_STRETCH} ORDER BY depth, place"
     for message_id, place, kind, details, blob_hash, text in db.execute(query, bounds):
         whole = text + "".join(tails.get((message_id, place), ()))
         found.setdefault(message_id, []).append(from_row(kind, details, blob_hash, whole))
     return found
+
+
+def load_rounds(db: sqlite3.Connection, chat_id: str, start: int, stop: int) -> dict[int, list[Round]]:
+    found: dict[int, list[Round]] = {}
+    query = f"SELECT message_id, place, maker, opaque FROM parts {_STRETCH} AND maker NOTNULL"
+    for message_id, place, maker, opaque in db.execute(
+        f"{query} ORDER BY depth, place", (chat_id, start, stop)
+    ):
+        found.setdefault(message_id, []).append(Round(place, maker, opaque or ""))
+    return found
+
+
+def mark_rounds(db: sqlite3.Connection, message_id: int, rounds: Iterable[Round]) -> None:
+    db.executemany(
+        "UPDATE parts SET maker = ?1, opaque = ?2"
+        " WHERE message_id = ?3 AND place = ?4 AND (maker, opaque) IS NOT (?1, ?2)",
+        ((each.maker, each.replay or None, message_id, each.place) for each in rounds),
+    )
 
 
 def insert(db: sqlite3.Connection, message_id: int, parts: Sequence[Part]) -> None:
@@ -89,6 +105,20 @@ def blob(db: sqlite3.Connection, digest: str) -> bytes:
     return bytes(db.execute("SELECT data FROM blobs WHERE hash = ?", (digest,)).fetchone()[0])
 
 
+def drop_unused_blobs(db: sqlite3.Connection, digests: Iterable[str] | None = None) -> None:
+    """Of these, or of all: a file that is taken off a draft leaves its blob behind."""
+    unused = (
+        "DELETE FROM blobs WHERE NOT EXISTS (SELECT 1 FROM parts WHERE blob_hash = hash)"
+        " AND NOT EXISTS (SELECT 1 FROM requests WHERE system_hash = hash)"
+        " AND NOT EXISTS (SELECT 1 FROM requests WHERE tools_hash = hash)"
+        " AND hash NOT IN (SELECT hash FROM desk_blobs)"
+    )
+    if digests is None:
+        db.execute(unused)
+    else:
+        db.executemany(f"{unused} AND hash = ?", ((digest,) for digest in digests))
+
+
 def from_row(kind: str, details: str, blob_hash: str | None, text: str) -> Part:
     match kind:
         case "text":
@@ -98,7 +128,8 @@ def from_row(kind: str, details: str, blob_hash: str | None, text: str) -> Part:
         case "tool_call":
             return ToolCall(arguments=text, **json.loads(details))
         case "tool_result":
-            return ToolResult(text=text, **json.loads(details))
+            fields = json.loads(details)
+            return ToolResult(text=text, **fields | {"state": CallState(fields.get("state", "done"))})
     return Attachment(text, hash=blob_hash, **json.loads(details))
 
 
@@ -110,9 +141,11 @@ def _to_row(part: Part) -> tuple[str, str | None, str | None, str]:
             return "reasoning", json.dumps({"seconds": seconds}), None, text
         case ToolCall(call_id, name, arguments):
             return "tool_call", json.dumps({"id": call_id, "name": name}), None, arguments
-        case ToolResult(call_id, text):
-            return "tool_result", json.dumps({"call_id": call_id}), None, text
-        case Attachment(name, media_type, digest):
-            return "attachment", json.dumps({"media_type": media_type}), digest, name
+        case ToolResult(call_id, text, state, seconds):
+            fields = {"call_id": call_id, "state": state, "seconds": seconds}
+            return "tool_result", json.dumps(fields), None, text
+        case Attachment(name, media_type, digest, pages, tokens, call_id):
+            fields = {"media_type": media_type, "pages": pages, "tokens": tokens, "call_id": call_id}
+            return "attachment", json.dumps(fields), digest, name
         case _:
             assert_never(part)

@@ -124,7 +124,25 @@ CREATE VIRTUAL TABLE title_words USING fts5 (
 CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT;
 """
 
-MIGRATIONS: tuple[str, ...] = (_FIRST,)
+_SECOND = """
+-- JSON. Only the settings are exported, as a file must not choose a server or grant a tool.
+ALTER TABLE chats ADD COLUMN settings TEXT;
+ALTER TABLE chats ADD COLUMN target TEXT;
+ALTER TABLE chats ADD COLUMN tools TEXT;
+ALTER TABLE desks ADD COLUMN files TEXT NOT NULL DEFAULT '[]';
+ALTER TABLE desks ADD COLUMN put_by_files TEXT NOT NULL DEFAULT '[]';
+ALTER TABLE messages ADD COLUMN pinned INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE messages ADD COLUMN ends_context INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE messages ADD COLUMN notes TEXT NOT NULL DEFAULT '';
+ALTER TABLE requests ADD COLUMN protocol TEXT NOT NULL DEFAULT 'openai';
+ALTER TABLE requests ADD COLUMN cached_tokens INTEGER;
+CREATE INDEX desks_with_files ON desks (chat_id) WHERE files != '[]' OR put_by_files != '[]';
+CREATE VIEW desk_blobs AS SELECT chat_id, value AS hash
+    FROM desks, json_tree('[' || files || ',' || put_by_files || ']')
+    WHERE (files != '[]' OR put_by_files != '[]') AND key = 'hash' AND value NOTNULL;
+"""
+
+MIGRATIONS: tuple[str, ...] = (_FIRST, _SECOND)
 
 
 def version(db: sqlite3.Connection) -> int:

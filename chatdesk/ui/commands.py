@@ -12,6 +12,8 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QWidget
 
 from chatdesk.ui.controls import new_menu
+from chatdesk.ui.transcript.approvals import answer_first
+from chatdesk.ui.transcript.row import Action
 from chatdesk.ui.words import tr
 
 if TYPE_CHECKING:
@@ -35,6 +37,17 @@ def _theme(title: str, choice: str) -> Command:
     )
 
 
+ANSWERS = {
+    Action.ALLOW: "Allow the tool call",
+    Action.ALWAYS_ALLOW: "Always allow its tool",
+    Action.DENY: "Deny the tool call",
+}
+
+
+def _answer(action: Action, keys: str) -> Command:
+    return Command(ANSWERS[action], keys, lambda w: answer_first(w.pane.view, action))
+
+
 def _export_chosen(window: Window) -> None:
     if chosen := window.organiser.chosen():
         window.moving.choose_export([chat.id for chat in chosen])
@@ -55,6 +68,10 @@ GROUPS = {
         Command("Regenerate", "Ctrl+R", lambda w: w.versions.regenerate_last()),
         Command("Copy the last reply", "Ctrl+Shift+C", lambda w: w.pane.does.copy_last_reply()),
         Command("Copy its last code block", "Ctrl+Shift+; Ctrl+:", lambda w: w.pane.does.copy_last_code()),
+        Command("Chat settings…", "Ctrl+Shift+S", lambda w: w.options.edit_settings()),
+        Command("Tools…", "Ctrl+T", lambda w: w.options.edit_tools()),
+        Command("New context from here", "Ctrl+L", lambda w: w.versions.draw_line()),
+        Command("Show the last request", "Ctrl+Shift+I", lambda w: w.versions.show_request()),
         Command("Rename…", "F2", lambda w: w.organiser.rename()),
         Command("Pin or unpin", "Ctrl+Shift+P", lambda w: w.organiser.toggle_pin()),
         Command("Move to a folder…", "Ctrl+Shift+F", lambda w: w.organiser.show_folders()),
@@ -82,6 +99,9 @@ GROUPS = {
     None: (
         Command("Stop the reply, or go back", "Esc", lambda w: w.escape()),
         Command("Undo the deletion", "Ctrl+Z", lambda w: w.undo.notice.act()),
+        _answer(Action.ALLOW, "Alt+Y"),
+        _answer(Action.ALWAYS_ALLOW, "Alt+A"),
+        _answer(Action.DENY, "Alt+N"),
         Command("Next chat", "Ctrl+Tab", lambda w: w.workspace.sidebar.step(1)),
         Command("Previous chat", "Ctrl+Shift+Tab Ctrl+Shift+Backtab", lambda w: w.workspace.sidebar.step(-1)),
         Command("Previous message", "Ctrl+Up", lambda w: w.pane.keyboard.step_message(-1)),

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import (
     QBoxLayout,
     QHBoxLayout,
     QLabel,
+    QLayout,
     QMenu,
     QSizePolicy,
     QWidget,
@@ -16,7 +17,7 @@ from PySide6.QtWidgets import (
 
 from chatdesk.ui import theme
 from chatdesk.ui.icons import fill_rounded, paint_icon, paint_line
-from chatdesk.ui.words import tooltip
+from chatdesk.ui.words import tooltip, tr
 
 
 class Tone(Enum):
@@ -36,7 +37,7 @@ class Button(QAbstractButton):
         super().__init__()
         self.caption, self.symbol, self.tone, self.hint = text, icon, tone, hint
         self.drops_down = False
-        self._by_keyboard = False
+        self._by_keyboard = self.is_marked = False
         self.setAccessibleName(name or text)
         self.setToolTip(tooltip(name))
         self.setAttribute(Qt.WidgetAttribute.WA_Hover)
@@ -49,6 +50,12 @@ class Button(QAbstractButton):
         self.caption = text
         self.setAccessibleName(text)
         self.updateGeometry()
+        self.update()
+
+    def set_mark(self, is_marked: bool) -> None:
+        """An icon in the accent colour says that something is set behind it."""
+        self.is_marked = is_marked
+        self.setAccessibleDescription(tr("In use") * is_marked)
         self.update()
 
     def sizeHint(self) -> QSize:
@@ -104,7 +111,9 @@ class Button(QAbstractButton):
         c, rect = theme.colours(), QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5)
         radius = 8 if self.tone is Tone.QUIET else rect.height() / 2
         filled = self.tone in (Tone.ACCENT, Tone.STRONG, Tone.DANGER)
-        if self.tone is not Tone.QUIET:
+        if self.is_marked:
+            fill_rounded(painter, rect, radius, c.user)
+        elif self.tone is not Tone.QUIET:
             fill = {Tone.ACCENT: c.accent, Tone.STRONG: c.text, Tone.DANGER: c.danger}.get(self.tone, c.popup)
             fill_rounded(painter, rect, radius, fill)
         if self.underMouse() and self.isEnabled():
@@ -116,7 +125,7 @@ class Button(QAbstractButton):
         elif self.tone is Tone.OUTLINED:
             painter.setPen(c.thumb)
             painter.drawRoundedRect(rect, radius, radius)
-        return (c.page, c.thumb) if filled else (c.text, c.dim)
+        return (c.page, c.thumb) if filled else (c.text, c.accent if self.is_marked else c.dim)
 
 
 def label(text: str = "", style: str = "", *, wrap: bool = True) -> QLabel:
@@ -128,7 +137,7 @@ def label(text: str = "", style: str = "", *, wrap: bool = True) -> QLabel:
 
 def line_up(
     layout: QBoxLayout,
-    *items: QWidget | QBoxLayout | None,
+    *items: QWidget | QLayout | None,
     margins: tuple[int, int, int, int] = (0, 0, 0, 0),
     gap: int = 0,
 ) -> QBoxLayout:

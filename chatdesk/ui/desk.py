@@ -5,10 +5,11 @@ from functools import partial
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from chatdesk.chat.order import Draft
 from chatdesk.model import Desk
 from chatdesk.store import chats
 from chatdesk.store.database import Database
-from chatdesk.ui.composer import Editor
+from chatdesk.ui.composer import Composer
 from chatdesk.ui.loop import Tasks
 from chatdesk.ui.notice import Notice
 from chatdesk.ui.transcript.branch import Branch
@@ -16,69 +17,71 @@ from chatdesk.ui.transcript.view import Transcript
 from chatdesk.ui.words import tr
 
 _SAVE_MS = 750  # after the first unsaved change, however long the typing goes on
+_EMPTY = Draft("")
 
 
 class DeskKeeper(QObject):
     undoable = Signal(str, str, object)  # what was done, in which chat, and a function that takes it back
 
-    def __init__(self, editor: Editor, view: Transcript, tasks: Tasks) -> None:
+    def __init__(self, composer: Composer, view: Transcript, tasks: Tasks) -> None:
         super().__init__(view)
         self.banner = Notice()
         self.editing: int | None = None
-        self._put_by = self._unedited = ""
-        self._editor, self._view, self._tasks = editor, view, tasks
+        self._put_by = self._unedited = _EMPTY
+        self._editor, self._tray, self._view, self._tasks = composer.editor, composer.tray, view, tasks
         self._stored = Desk()  # as it was last read or saved
         self._unsaved: dict[str, tuple[Database, Desk]] = {}  # by chat, until the write is through
         self._saver = QTimer(self, singleShot=True, interval=_SAVE_MS)
         self._saver.timeout.connect(self.save)
         view.moved.connect(self._save_soon)
-        editor.textChanged.connect(self._save_soon)
+        composer.editor.textChanged.connect(self._save_soon)
+        composer.tray.changed.connect(self.save)
+
+    @property
+    def draft(self) -> Draft:
+        return Draft(self._editor.text(), self._tray.files, self.editing)
 
     def open(self, branch: Branch) -> None:
         unsaved = self._unsaved.get(branch.chat_id)
         desk = self._stored = unsaved[1] if unsaved else branch.db.read(chats.desk, branch.chat_id)
         self._view.open(branch, desk.bookmark)
-        self._editor.set_text(desk.draft)
-        self._set_editing(desk.editing, desk.put_by)
+        self._show(Draft(desk.draft, desk.files, desk.editing), Draft(desk.put_by, desk.put_by_files))
         self._saver.stop()
 
-    def edit(self, message_id: int, text: str, *, is_changed: bool = False) -> None:
+    def edit(self, version: Draft, *, is_changed: bool = False) -> None:
         """Put the draft by, and a message in its place."""
         self.end_edit()
-        self._set_editing(message_id, self._editor.text())
-        self._unedited = "" if is_changed else text
-        self._editor.set_text(text)
+        self._show(version, self.draft)
+        self._unedited = _EMPTY if is_changed else version
         self._editor.setFocus()
 
     def end_edit(self) -> bool:
         """Whether there was one."""
-        if not (message_id := self.editing):
+        if not self.editing:
             return False
-        text, unedited = self._editor.text(), self._unedited
+        version, unedited = self.draft, self._unedited
         self.clear()
-        if text.strip() and text != unedited:
-            resume = partial(self.edit, message_id, text, is_changed=True)
+        if not version.is_empty and version != unedited:
+            resume = partial(self.edit, version, is_changed=True)
             self.undoable.emit(tr("Edit discarded."), self._view.branch.chat_id, resume)
         return True
 
-    def give_back(self, text: str, editing: int | None) -> None:
-        """It could not be sent."""
-        if editing:
-            self.edit(editing, text, is_changed=True)
+    def give_back(self, unsent: Draft) -> None:
+        if unsent.editing:
+            self.edit(unsent, is_changed=True)
         else:
-            self._editor.set_text("\n\n".join(filter(None, (text, self._editor.text()))))
+            text, files, editing = self.draft
+            text = "\n\n".join(filter(None, (unsent.text, text)))
+            self._show(Draft(text, (*unsent.files, *files), editing), self._put_by)
 
     def clear(self) -> None:
         """Leave only what was put by."""
-        self._editor.set_text(self._put_by)
-        self._set_editing(None, "")
+        self._show(self._put_by, _EMPTY)
 
     def save(self) -> None:
         self._saver.stop()
-        branch, desk = (
-            self._view.branch,
-            Desk(self._editor.text(), self._view.stack.bookmark, self.editing, self._put_by),
-        )
+        branch, (text, files, editing), put_by = self._view.branch, self.draft, self._put_by
+        desk = Desk(text, self._view.stack.bookmark, editing, put_by.text, files, put_by.files)
         if desk != self._stored:
             self._stored = desk
             self._unsaved[branch.chat_id] = branch.db, desk
@@ -102,9 +105,12 @@ class DeskKeeper(QObject):
         if not self._saver.isActive():
             self._saver.start()
 
-    def _set_editing(self, message_id: int | None, put_by: str) -> None:
-        self.editing, self._put_by, self._unedited = message_id, put_by, ""
-        if message_id:
+    def _show(self, draft: Draft, put_by: Draft) -> None:
+        self.editing, self._put_by, self._unedited = draft.editing, put_by, _EMPTY
+        self._editor.set_text(draft.text)
+        self._tray.show_files(self._view.branch.db, draft.files)
+        self._save_soon()
+        if draft.editing:
             text = tr("Editing. Enter sends a new version.")
             self.banner.say(text, tr("Cancel"), self.end_edit, keys=tr("Esc"), lasting=True)
         else:

@@ -1,10 +1,11 @@
 """The open chat: its header, transcript and composer."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QStackedWidget, QVBoxLayout, QWidget
 
 from chatdesk.chat.shelves import is_temporary
+from chatdesk.model import Attachment, Model
 from chatdesk.store import chats
 from chatdesk.store.database import Database
 from chatdesk.ui.composer import Composer
@@ -25,14 +26,19 @@ from chatdesk.ui.words import tr
 
 
 class Pane(QWidget):
+    opened = Signal()  # another chat
+    reloaded = Signal()
+
     def __init__(self, db: Database, tasks: Tasks) -> None:
         super().__init__()
+        self._tasks = tasks
+        self._model: Model | None = None
         self.header, self.composer = Header(), Composer(tasks)
-        self.view = Transcript(Branch(db, "", lambda _: None), 1.0)
+        self.view = Transcript(Branch(db, "", lambda _: None), tasks)
         self.finder = FindBar(self.view, tasks)
         self.does = Actions(self.view, tasks)
         self.keyboard = Keyboard(self.view, self.does)
-        self.desk = DeskKeeper(self.composer.editor, self.view, tasks)
+        self.desk = DeskKeeper(self.composer, self.view, tasks)
         self.pages = QStackedWidget()
         self.pages.addWidget(self.view)
         below = QWidget()
@@ -45,6 +51,7 @@ class Pane(QWidget):
         pointer.pressed.connect(self.does.press)
         pointer.selected.connect(self.does.offer_selection)
         self.does.quoted.connect(self._quote)
+        self.does.file_asked.connect(self._show_file)
         self.keyboard.typed.connect(self._type)
         self.keyboard.pasted.connect(self.composer.editor.paste)
         self.finder.closed.connect(self.composer.setFocus)
@@ -66,6 +73,7 @@ class Pane(QWidget):
         self.finder.hide()
         self.desk.open(branch)
         self._show_chat()
+        self.opened.emit()
 
     def reload(self, *, to_end: bool = False, changed_at: int | None = None) -> None:
         """The stored branch has changed; `changed_at` is where it took another way."""
@@ -80,6 +88,11 @@ class Pane(QWidget):
         else:
             self.view.refresh()
         self._show_chat()
+        self.reloaded.emit()
+
+    def set_model(self, model: Model | None) -> None:
+        self._model = model
+        self.composer.tray.set_model(model)
 
     def set_zoom(self, zoom: float) -> None:
         self.view.restyle(zoom)
@@ -90,6 +103,12 @@ class Pane(QWidget):
         self.header.title.setText(chat.title if chat else tr("New chat"))
         self.header.temporary.setVisible(is_temporary(self.chat_id))
         self.finder.search(reveal=False)
+
+    def _show_file(self, file: Attachment) -> None:
+        from chatdesk.ui.attachments.preview import show_preview
+
+        if file.hash:
+            show_preview(self, self.view.branch.db, self._tasks, file, self._model)
 
     def _type(self, text: str) -> None:
         self.composer.setFocus(Qt.FocusReason.OtherFocusReason)

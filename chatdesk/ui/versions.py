@@ -1,14 +1,17 @@
 """What changes a chat's tree: editing, regenerating, continuing, branching, deleting and choosing."""
 
 import sqlite3
+from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QMenu
 
 from chatdesk.chat import shelves
+from chatdesk.chat.order import Draft
 from chatdesk.model import Message, Role, Target
 from chatdesk.store import branches, chats, messages
+from chatdesk.ui.chat_options import ChatOptions
 from chatdesk.ui.loop import Tasks
 from chatdesk.ui.model_choice import ModelChoice
 from chatdesk.ui.pane import Pane
@@ -21,8 +24,11 @@ from chatdesk.ui.workspace import Workspace
 class Versions(QObject):
     undoable = Signal(str, str, object)  # what was done, in which chat, and a function that takes it back
 
-    def __init__(self, workspace: Workspace, pane: Pane, models: ModelChoice, tasks: Tasks) -> None:
+    def __init__(
+        self, workspace: Workspace, pane: Pane, models: ModelChoice, options: ChatOptions, tasks: Tasks
+    ) -> None:
         super().__init__(pane)
+        self._options = options
         self._workspace, self._pane, self._models, self._tasks = workspace, pane, models, tasks
         pane.does.asked.connect(self._do)
         pane.does.menu_opening.connect(self._extend_menu)
@@ -30,18 +36,40 @@ class Versions(QObject):
 
     def edit_last(self) -> None:
         if message := self._pane.view.branch.last(lambda message: message.role is Role.USER):
-            self._pane.desk.edit(message.id, message.text)
+            self._pane.desk.edit(Draft.version_of(message))
 
     def regenerate_last(self) -> None:
         if message := self._pane.view.branch.last(lambda _: True):
             self._regenerate(message.id if message.role is Role.ASSISTANT else None)
+
+    def draw_line(self) -> None:
+        """Below the last message; or take away the one that is there."""
+        if message := self._pane.view.branch.last(lambda _: True):
+            self._do(Action.END_CONTEXT, message)
+
+    def show_request(self, reply: Message | None = None) -> None:
+        """That of the last reply, unless another is given."""
+        from chatdesk.ui.request_dialog import RequestDialog
+
+        branch = self._pane.view.branch
+        if reply := reply or branch.last(lambda message: message.role is Role.ASSISTANT):
+            RequestDialog(self._pane, branch.db, self._tasks, branch.chat_id, reply).open()
 
     def _do(self, action: Action, message: Message) -> None:
         match action:
             case Action.RETRY:
                 self._regenerate(message.id)
             case Action.CONTINUE:
-                self._regenerate(message.id, beginning=message.text)
+                self._regenerate(message.id, goes_on=True)
+            case Action.CLEAR_SETTING if message.failure:
+                self._options.clear(message.failure.remedy)
+                self._regenerate(message.id)
+            case Action.PIN:
+                self._mark(messages.set_pinned, message.id, not message.pinned)
+            case Action.END_CONTEXT:
+                self._mark(messages.set_ends_context, message.id, not message.ends_context)
+            case Action.SHOW_REQUEST:
+                self.show_request(message if message.role is Role.ASSISTANT else None)
             case Action.SET_UP:
                 self._models.show_setup()
             case Action.DELETE:
@@ -55,7 +83,7 @@ class Versions(QObject):
         reply = self._workspace.shelf.unsaved_reply(self._pane.chat_id)
         is_stored = not reply or reply.stored.id != message.id
         if message.role is Role.USER:
-            menu.addAction(tr("Edit"), lambda: self._pane.desk.edit(message.id, message.text))
+            menu.addAction(tr("Edit"), lambda: self._pane.desk.edit(Draft.version_of(message)))
         elif message.role is Role.ASSISTANT:
             if is_stored and can_continue(message):
                 menu.addAction(tr("Continue"), partial(self._do, Action.CONTINUE, message))
@@ -64,14 +92,33 @@ class Versions(QObject):
             )
             self._models.list_in(menu.addMenu(tr("Regenerate with")), partial(self._regenerate, message.id))
         if is_stored:
+            self._add_context_actions(menu, message)
             fork = partial(self._fork, self._pane.chat_id, message.depth)
             menu.addAction(tr("Branch into a new chat"), lambda: self._tasks.call(fork))
         menu.addAction(tr("Delete"), partial(self._do, Action.DELETE, message))
 
-    def _regenerate(self, reply_id: int | None, target: Target | None = None, beginning: str = "") -> None:
-        if target := target or self._models.require():
+    def _add_context_actions(self, menu: QMenu, message: Message) -> None:
+        title = tr("Unpin") if message.pinned else tr("Pin, to keep it in the context")
+        menu.addAction(title, partial(self._do, Action.PIN, message))
+        is_reply = message.role is Role.ASSISTANT
+        if is_reply or message.depth:  # the line goes below a reply, and above a question
+            above = message if is_reply else self._pane.view.branch.bubble(message.depth - 1).message
+            title = tr("Remove the context line") if above.ends_context else tr("New context from here")
+            menu.addAction(title, partial(self._do, Action.END_CONTEXT, above))
+        if is_reply:
+            menu.addAction(tr("Show request"), partial(self.show_request, message))
+
+    def _mark(
+        self, job: Callable[[sqlite3.Connection, int, bool], None], message_id: int, is_on: bool
+    ) -> None:
+        self._tasks.then(self._workspace.shelf.db.write(job, message_id, is_on), self._pane.reload)
+
+    def _regenerate(
+        self, reply_id: int | None, target: Target | None = None, *, goes_on: bool = False
+    ) -> None:
+        if order := self._options.order(target):
             self._tasks.watch(
-                self._workspace.shelf.regenerate(self._pane.chat_id, reply_id, target, beginning)
+                self._workspace.shelf.regenerate(self._pane.chat_id, reply_id, order, goes_on=goes_on)
             )
             self._workspace.show_busy()
 

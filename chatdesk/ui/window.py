@@ -15,7 +15,8 @@ from chatdesk.model import Target, UserError
 from chatdesk.store.database import DamagedError, Database, WriteError
 from chatdesk.ui.appearance import Appearance
 from chatdesk.ui.attachments import pasting
-from chatdesk.ui.commands import Commands
+from chatdesk.ui.chat_options import ChatOptions
+from chatdesk.ui.commands import ANSWERS, Commands
 from chatdesk.ui.controls import line_up
 from chatdesk.ui.dialogs import confirm
 from chatdesk.ui.history.titler import Titler
@@ -31,6 +32,7 @@ from chatdesk.ui.words import tr
 from chatdesk.ui.workspace import Workspace
 
 if TYPE_CHECKING:
+    from chatdesk.tools.toolbox import Toolbox
     from chatdesk.ui.history.moving import Moving
     from chatdesk.ui.palette import Palette
 
@@ -45,16 +47,21 @@ class Window(QWidget):
     def __init__(self, db: Database, directory: Directory, theme: Theme, target: Target | None) -> None:
         super().__init__()
         self.damage: DamagedError | None = None  # set if the window closes so that it can be mended
-        self._db = db
+        self._db, self._directory = db, directory
         self.tasks = tasks = Tasks(self._report)
         self.pane: Pane = Pane(db, tasks)
         undo, self.notice, self.job, alarm = (self.pane.new_notice() for _ in range(4))
         self.models: ModelChoice = ModelChoice(directory, tasks, self.pane, self.notice)
-        self.workspace: Workspace = Workspace(db, directory.connect, tasks, self.pane, self.models)
+        self.options: ChatOptions = ChatOptions(
+            db, directory, lambda: self.toolbox, tasks, self.pane, self.models
+        )
+        self.workspace: Workspace = Workspace(
+            db, directory.connect, tasks, self.pane, self.models, self.options
+        )
         sidebar = self.workspace.sidebar
         line_up(QHBoxLayout(self), sidebar, self.pane)
         self.undo: Undo = Undo(undo, self.pane.composer.editor, self.workspace.open_chat)
-        self.versions: Versions = Versions(self.workspace, self.pane, self.models, tasks)
+        self.versions: Versions = Versions(self.workspace, self.pane, self.models, self.options, tasks)
         self.organiser: Organiser = Organiser(sidebar, self.workspace.shelves, tasks)
         self.titler: Titler = Titler(db, directory.connect, tasks, self.workspace)
         self.upkeep = Upkeep(db, tasks, self.workspace, self.pane.desk, alarm)
@@ -65,8 +72,8 @@ class Window(QWidget):
         self.setAcceptDrops(True)
         self.resize(_SIZE.boundedTo(QApplication.primaryScreen().availableSize() * 0.9))
         if target:
-            self.models.choose(target)
-        elif not self.pane.view.branch.count:
+            self.options.insist(target)
+        elif not (self.models.target or self.pane.view.branch.count):
             self.models.show_setup()
         self.pane.composer.setFocus()
 
@@ -82,10 +89,18 @@ class Window(QWidget):
 
         return Moving(self, self.workspace, self.tasks, self.job)
 
+    @cached_property
+    def toolbox(self) -> Toolbox:
+        from chatdesk.tools.toolbox import Toolbox
+
+        return Toolbox(self._db, self._db.path.parent, self._directory.keys, self._directory.proxy)
+
     def show_settings(self, page: str = "") -> None:
+        from chatdesk.ui.settings.asking import defaults_page
         from chatdesk.ui.settings.dialog import SettingsDialog
 
         pages: dict[str, Callable[[], QWidget]] = self.models.settings_pages()
+        pages[tr("Chat defaults")] = lambda: defaults_page(self.options.defaults, self.options.set_defaults)
         SettingsDialog(self, pages, page).open()
 
     def show_trash(self) -> None:
@@ -120,6 +135,8 @@ class Window(QWidget):
             self.pane.view.release()
             self.pane.finder.dismiss()
             await self.tasks.aclose()
+            if "toolbox" in vars(self):
+                await self.toolbox.aclose()
             self.upkeep.end()
             self.workspace.shelves.close()
 
@@ -162,6 +179,10 @@ class Window(QWidget):
         self.organiser.export_asked.connect(lambda chat_ids: self.moving.choose_export(chat_ids))
         for source in (self.organiser, self.versions, self.pane.desk):
             source.undoable.connect(self.undo.offer)
+        self.options.servers_asked.connect(lambda: self.show_settings(tr("Tools")))
+        for action, title in ANSWERS.items():
+            self._commands.action(title).setAutoRepeat(False)  # or a held key would answer the next call too
+            self.pane.view.answer_keys[action] = self._commands.keys(title)
         self.undo.keys = self._commands.keys("Undo the deletion")
         self.workspace.reply_began.connect(self.undo.notice.hide)
 

@@ -1,5 +1,6 @@
 """Joins the chats to the screen: opens them, sends what is typed, and shows what the turns report."""
 
+import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
@@ -7,11 +8,13 @@ from PySide6.QtCore import QObject, Signal
 
 from chatdesk.chat import shelves
 from chatdesk.chat.conversations import Conversations
+from chatdesk.chat.directory import Connect
+from chatdesk.chat.order import Draft
 from chatdesk.chat.reply import Reply
-from chatdesk.chat.turn import Connect
 from chatdesk.model import UserError
 from chatdesk.store import branches, chats, settings
 from chatdesk.store.database import Database
+from chatdesk.ui.chat_options import ChatOptions
 from chatdesk.ui.loop import Tasks
 from chatdesk.ui.model_choice import ModelChoice
 from chatdesk.ui.pane import Pane
@@ -21,12 +24,22 @@ from chatdesk.ui.transcript.branch import Branch
 
 class Workspace(QObject):
     reply_began = Signal(str)
+    reply_asked = Signal(str)  # or has had its answer
     reply_ended = Signal(str)
 
-    def __init__(self, db: Database, connect: Connect, tasks: Tasks, pane: Pane, models: ModelChoice) -> None:
+    def __init__(
+        self,
+        db: Database,
+        connect: Connect,
+        tasks: Tasks,
+        pane: Pane,
+        models: ModelChoice,
+        options: ChatOptions,
+    ) -> None:
         super().__init__(pane)
         self._db, self._tasks, self._pane, self._models = db, tasks, pane, models
-        self._sent_edits: dict[str, int | None] = {}  # by chat, until the message is stored
+        self._options = options
+        self._sending: asyncio.Future[None] | None = None  # while the files are got ready
         self.shelves = shelves.Shelves(db, connect, self)
         self.sidebar = Sidebar(self.shelves)
         self.sidebar.chosen.connect(self.open_chat)
@@ -88,12 +101,11 @@ class Workspace(QObject):
         self._pane.composer.setFocus()
 
     def send(self) -> None:
-        desk = self._pane.desk
-        if (text := self._pane.composer.editor.text()).strip() and (target := self._models.require()):
-            self._tasks.watch(self.shelf.send(self._pane.chat_id, text, target, desk.editing))
-            self._sent_edits[self._pane.chat_id] = desk.editing
-            desk.clear()
-            self.show_busy()
+        tray = self._pane.composer.tray
+        if tray.is_empty:
+            self._send_draft()
+        elif not self._sending or self._sending.done():
+            self._sending = self._tasks.start(self._send_when_ready())
 
     def stop(self) -> bool:
         """Whether there was a reply to stop."""
@@ -122,7 +134,6 @@ class Workspace(QObject):
             self._pane.desk.save()
 
     def began(self, chat_id: str, reply: Reply) -> None:
-        self._sent_edits.pop(chat_id, None)
         self.reply_began.emit(chat_id)
         if chat_id == self._pane.chat_id:
             self._pane.reload(to_end=True)
@@ -133,6 +144,11 @@ class Workspace(QObject):
         if chat_id == self._pane.chat_id:
             self._pane.view.refresh_soon()
 
+    def asked(self, chat_id: str) -> None:
+        self.grew(chat_id)
+        self.sidebar.list.viewport().update()
+        self.reply_asked.emit(chat_id)
+
     def ended(self, chat_id: str) -> None:
         if chat_id == self._pane.chat_id:
             self._pane.reload()
@@ -142,11 +158,22 @@ class Workspace(QObject):
             self._set_unread(chat_id, True)
         self.reply_ended.emit(chat_id)
 
-    def not_saved(self, chat_id: str, error: UserError, unsent: str) -> None:
+    def not_saved(self, chat_id: str, error: UserError, unsent: Draft | None) -> None:
         self._tasks.report(error)
         if unsent:
             self.open_chat(chat_id)
-            self._pane.desk.give_back(unsent, self._sent_edits.pop(chat_id, None))
+            self._pane.desk.give_back(unsent)
+
+    async def _send_when_ready(self) -> None:
+        await self._pane.composer.tray.ready()
+        self._send_draft()
+
+    def _send_draft(self) -> None:
+        desk = self._pane.desk
+        if not (draft := desk.draft).is_empty and (order := self._options.order()):
+            self._tasks.watch(self.shelf.send(self._pane.chat_id, draft, order))
+            desk.clear()
+            self.show_busy()
 
     def _show(self, chat_id: str) -> None:
         shelf = self.shelves.of(chat_id)

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import random
+from dataclasses import replace
 from html.parser import HTMLParser
 
 import pytest
@@ -11,6 +12,7 @@ from chatdesk.exchange import exporter
 from chatdesk.model import (
     Attachment,
     Bookmark,
+    CallState,
     Desk,
     Failure,
     Folder,
@@ -20,6 +22,7 @@ from chatdesk.model import (
     Reasoning,
     Remedy,
     Role,
+    Settings,
     Target,
     Text,
     ToolCall,
@@ -27,7 +30,7 @@ from chatdesk.model import (
     Usage,
     UserError,
 )
-from chatdesk.store import branches, chats, folders, messages, parts, search, trash
+from chatdesk.store import branches, chats, folders, messages, options, parts, requests, search, trash
 from tests.exchange.home import EXPECTED, SAMPLES, chatgpt
 
 TARGET = Target("local", "http://example.com/v1", "tiny")
@@ -43,12 +46,25 @@ def everything(db):
     """A history that uses each column."""
     picture = Attachment("a.png", "image/png", parts.put_blob(db, random.Random(1).randbytes(500_000)))
     nothing = Attachment("empty.txt", "text/plain", parts.put_blob(db, b""))
+    drafted = Attachment("b.pdf", "application/pdf", parts.put_blob(db, b"%PDF"), "1-2", 40)
     talk(db, "main", "Main", [Text(" Hi\u2028\r\n"), picture, nothing, Attachment("gone", "text/plain")])
     for word in ("first", "second"):
         reply = messages.begin_reply(db, "main", TARGET, 1)
-        content = (Reasoning("Hm", 1.5), ToolCall("c", "add", "{}"), ToolResult("c", "3"), Text(word))
+        content = (
+            Reasoning("Hm", 1.5),
+            ToolCall("c", "add", "{}"),
+            ToolResult("c", "3", CallState.FAILED, 0.2),
+            Text(word),
+        )
         state = (Outcome.ERROR, Failure("No credit", Remedy.CREDIT), "tiny", Usage(3, 4), 0.5)
-        messages.finish_reply(db, Message(reply.id, Role.ASSISTANT, content, *state), 0.25)
+        record = requests.Record(
+            0, replace(TARGET, protocol="gemini"), "{}", Usage(3, 4, 1), 0.25, 0.5, tools="[]"
+        )
+        messages.finish_reply(
+            db, Message(reply.id, Role.ASSISTANT, content, *state, notes="Not sent"), [record]
+        )
+        messages.set_pinned(db, reply.id, True)
+        messages.set_ends_context(db, reply.id, True)
     db.execute("UPDATE parts SET maker = 'local', opaque = 'signed' WHERE kind = 'reasoning'")
     db.execute(
         "UPDATE requests SET system_hash = ?, settings = '{\"t\": 1}'", [parts.put_blob(db, b"Be brief")]
@@ -56,7 +72,10 @@ def everything(db):
     branches.choose_version(db, "main", 1, 1)
     talk(db, "main", "", [Text("deleted")], [Text("kept")])
     branches.delete(db, "main", 2)
-    chats.save_desk(db, "main", Desk("draft", Bookmark(Position(1, 2, 3, 4), -5), 1, "put by"))
+    chats.save_desk(
+        db, "main", Desk("draft", Bookmark(Position(1, 2, 3, 4), -5), 1, "put by", (drafted,), (picture,))
+    )
+    options.put(db, "main", options.Options(settings=Settings("Be brief", 0.5, 100, "low")))
     chats.set_folder(db, ["main"], folders.named(db, "Work"))
     chats.set_pinned(db, ["main"], True)
     chats.set_unread(db, ["main"], True)

@@ -121,7 +121,7 @@ def test_a_reply_from_before_a_restore_overwrites_nothing(store):
     reply = store.write(messages.begin_reply, "a", TARGET)
     store.run(backups.restore(store.db, old))
     store.say("a", "mine")
-    store.write(messages.finish_reply, replace(reply, parts=(Text("late"),)), None)
+    store.write(messages.finish_reply, replace(reply, parts=(Text("late"),)))
     assert store.texts("a") == ["old", "mine"]
 
 

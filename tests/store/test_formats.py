@@ -2,6 +2,7 @@
 
 import shutil
 from pathlib import Path
+from unittest.mock import ANY
 
 import pytest
 
@@ -16,12 +17,15 @@ from chatdesk.model import (
     Reasoning,
     Remedy,
     Role,
+    Settings,
+    Target,
     Text,
     ToolCall,
+    ToolChoice,
     ToolResult,
     Usage,
 )
-from chatdesk.store import branches, chats, copies, folders, messages, parts, schema, settings, trash
+from chatdesk.store import branches, chats, copies, folders, messages, options, parts, schema, settings, trash
 
 FORMATS = Path(__file__).with_name("formats")
 
@@ -84,3 +88,19 @@ def test_the_first_format_means_what_it_did(store):
     store.write(branches.choose_version, "tree", 1, 1)
     failed = store.read(messages.page, "tree")[-1]
     assert (failed.text, failed.failure) == ("Partly", Failure("No credit", Remedy.CREDIT))
+
+
+def test_the_second_format_means_what_it_did(store):
+    open_format(store, 2)
+    assert store.read(options.get, "tree") == options.Options(
+        Target("anthropic", "https://example.com/v1", "tiny", "anthropic"),
+        Settings("Be brief", 0.5, 100, "low"),
+        ToolChoice(("files",), "/notes"),
+    )
+    desk = store.read(chats.desk, "tree")
+    assert desk.files == desk.put_by_files == (Attachment("a.pdf", "application/pdf", ANY, "1-2", 40),)
+    store.write(parts.drop_unused_blobs)
+    assert store.read(parts.blob, desk.files[0].hash) == b"%PDF"
+    question, answer, *_ = store.read(messages.page, "tree")
+    assert (question.pinned, answer.ends_context, answer.notes) == (True, True, "Not sent")
+    assert answer.usage == Usage(3, 4, 2)

@@ -14,7 +14,7 @@ from chatdesk.model import (
     ToolResult,
     Usage,
 )
-from chatdesk.store import branches, chats, messages, parts
+from chatdesk.store import branches, chats, history, messages, parts, requests
 from tests.store.harness import TARGET
 
 
@@ -39,7 +39,7 @@ def test_a_page_is_a_stretch_of_the_branch(store):
     page = store.read(messages.page, "a", 2, 4)
     assert [(message.depth, message.text) for message in page] == [(2, "2"), (3, "3")]
     assert store.read(branches.depth_at, "a", page[1].top + 0.5) == 3
-    assert [message.text for message in store.read(messages.texts, "a", 2)] == ["0", "1"]
+    assert [message.text for message in store.read(history.read, "a", [range(2)])] == ["0", "1"]
 
 
 def test_versions_keep_what_follows_them(store):
@@ -86,7 +86,7 @@ def test_a_growing_reply_reads_whole_before_and_after_folding(store):
 
     store.write(parts.extend, reply.id, [(1, Text("phant")), (2, ToolCall("1", "f", "{"))])
     assert store.texts("a") == ["q", "elephant"]
-    store.write(messages.finish_reply, store.read(messages.page, "a")[1], 0.5)
+    store.write(messages.finish_reply, store.read(messages.page, "a")[1])
     assert store.found("elephant")
     assert store.sql("SELECT * FROM chunks") == []
     store.check()
@@ -102,7 +102,7 @@ def test_a_fork_copies_the_branch_and_leaves_the_original(store):
         usage=Usage(3, 4),
         seconds=2.0,
     )
-    store.write(messages.finish_reply, reply, 0.5)
+    store.write(messages.finish_reply, reply, [requests.Record(0, TARGET, "{}", Usage(3, 4), 0.5, 2.0)])
     store.sql("UPDATE parts SET maker = 'local', opaque = 'signed' WHERE kind = 'reasoning'")
     store.say("a", "later")
     store.write(chats.touch, "b", "Fork")

@@ -7,11 +7,22 @@ from contextlib import closing
 import pytest
 
 from chatdesk.model import Attachment, Desk, Folder, Role, Text
-from chatdesk.store import branches, chats, erasing, folders, messages, parts, schema, trash
+from chatdesk.store import (
+    branches,
+    chats,
+    erasing,
+    folders,
+    history,
+    messages,
+    parts,
+    requests,
+    schema,
+    trash,
+)
 from tests.store.harness import TARGET
 
 
-def history(size):
+def grown(size):
     """As many chats as `size` in each state, and the chat "a" with as many messages."""
     db = sqlite3.connect(":memory:", isolation_level=None)
     db.execute("PRAGMA foreign_keys = ON")
@@ -45,7 +56,7 @@ def reply(db):
     begun = messages.begin_reply(db, "a", TARGET)
     parts.extend(db, begun.id, [(0, Text("hi"))])
     parts.fold_leftovers(db)
-    messages.finish_reply(db, begun, 0.0)
+    messages.finish_reply(db, begun)
 
 
 def other_version(db):
@@ -71,7 +82,11 @@ JOBS = {
     "remove a folder": lambda db: folders.remove(db, 1),
     "first page": lambda db: messages.page(db, "a", 0, 5),
     "last page": lambda db: messages.page(db, "a", last(db) - 5),
-    "context": lambda db: messages.texts(db, "short", 1),
+    "context": lambda db: (
+        history.sizes(db, "short", 1),
+        history.read(db, "a", [range(3)]),
+        requests.last(db, "a", last(db)),
+    ),
     "depths": lambda db: (branches.depth_at(db, "a", 1e9), branches.depth_of(db, 1)),
     "send": lambda db: messages.add(db, "a", Role.USER, [Text("hello")]),
     "reply": reply,
@@ -86,7 +101,7 @@ JOBS = {
 
 @pytest.fixture(scope="module")
 def histories():
-    with closing(history(10)) as short, closing(history(300)) as long:
+    with closing(grown(10)) as short, closing(grown(300)) as long:
         yield short, long
 
 

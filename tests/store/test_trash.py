@@ -55,7 +55,7 @@ def test_a_deleted_message_leaves_only_a_tombstone(store):
     first = store.say("a", [Text(SECRET), attach(store, SECRET)])
     store.sql("UPDATE messages SET source_id = 'theirs'")
     reply = store.write(messages.begin_reply, "a", TARGET)
-    store.write(messages.finish_reply, replace(reply, failure=Failure(SECRET)), None)
+    store.write(messages.finish_reply, replace(reply, failure=Failure(SECRET)))
     store.say("a", "stays")
     store.write(chats.save_desk, "a", Desk(f"{SECRET}, edited", editing=first.id, put_by="my draft"))
     store.run(backups.restore(store.db, store.run(backups.make(store.db))))
@@ -116,7 +116,7 @@ def test_a_reply_that_still_streams_does_not_come_back(store):
     empty(store, "a")
     for reply in replies:
         store.write(parts.extend, reply.id, [(0, Text(SECRET))])
-        store.write(messages.finish_reply, replace(reply, parts=(Text(SECRET),)), None)
+        store.write(messages.finish_reply, replace(reply, parts=(Text(SECRET),)))
     assert store.files_with(TAIL) == []
 
 

@@ -12,8 +12,11 @@ import time
 from pathlib import Path
 
 from chatdesk.chat.conversations import Conversations
+from chatdesk.chat.directory import Link
+from chatdesk.chat.order import Draft, Order
 from chatdesk.exchange.importer import import_path
-from chatdesk.model import Target
+from chatdesk.model import Model, Target
+from chatdesk.providers.events import Endpoint
 from chatdesk.providers.server import Server
 from chatdesk.providers.transport import Transport
 from chatdesk.store import backups, parts, schema
@@ -59,11 +62,12 @@ class Witness:
 
 async def main(quick, slow, export):
     async def connect(target):
-        return Server(transport, target.base_url)
+        endpoint = Endpoint(target.base_url)
+        return Link(Server(transport, endpoint), endpoint, Model(target.model))
 
     async def chat(chat_id, url):
         for n in itertools.count():
-            await conversations.send(chat_id, f"Question {n}", Target("test", url, "tiny"))
+            await conversations.send(chat_id, Draft(f"Question {n}"), Order(Target("test", url, "tiny")))
 
     async def bring_in():
         summary = await import_path(db, export, lambda _, summary: tell("imported", summary.imported))

@@ -1,4 +1,4 @@
-from chatdesk.chat.turn import GO_ON
+from chatdesk.chat.composing import GO_ON
 from chatdesk.model import Target
 
 

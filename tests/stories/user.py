@@ -38,7 +38,7 @@ class User:
         if not self.likes_titles:  # their requests would take the server's scripted answers
             self.awaits(self.db.write(settings.put, titler.SETTING, False))
         self.directory = Directory(self.db, Transport(), self.catalogue, os.environ, self.models_folder)
-        target = Target("fake", server.url, "tiny") if server else self.directory.choose()
+        target = Target("fake", server.url, "tiny") if server else None
         self.theme = Theme(QApplication.instance(), self.db.read(settings.get, "theme"))
         self.window = Window(self.db, self.directory, self.theme, target)
         self.pane, self.view = self.window.pane, self.window.pane.view

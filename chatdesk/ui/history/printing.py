@@ -51,7 +51,7 @@ class _Printer:
         self.look = Look(1.0, theme.LIGHT)
         self._pdf, self._painter = pdf, painter
         self._formulas = Formulas(lambda: None)
-        self._rows = RowMaker(self.look, self._formulas)
+        self._rows = RowMaker(self.look, self._formulas, lambda *_: None, {})
         self._slices = Slices()
         self._y = 0.0
 

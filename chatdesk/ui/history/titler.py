@@ -2,8 +2,8 @@
 
 import asyncio
 
+from chatdesk.chat.directory import Connect
 from chatdesk.chat.titles import improve_title, who_can_name
-from chatdesk.chat.turn import Connect
 from chatdesk.model import Target
 from chatdesk.store import settings
 from chatdesk.store.database import Database

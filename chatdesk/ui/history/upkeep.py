@@ -34,6 +34,7 @@ class Upkeep(QObject):
         self._look.timeout.connect(lambda: tasks.start(self._see_changes()))
         self._backup.timeout.connect(lambda: tasks.start(self._back_up(), self._backup_failed))
         workspace.reply_ended.connect(lambda: self._backup.start())
+        tasks.start(db.write(parts.drop_unused_blobs))  # before any file can be on its way into a draft
         self._watcher = QFileSystemWatcher(self)
         self._watcher.fileChanged.connect(lambda: self._look.isActive() or self._look.start())
 

@@ -36,7 +36,8 @@ class SettingsDialog(Dialog):
 
     def _show(self, title: str) -> None:
         if title not in self._made:
-            area = self._made[title] = QScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
+            area = self._made[title] = QScrollArea(widgetResizable=True)
+            area.setFrameShape(QFrame.Shape.NoFrame)
             area.setFocusPolicy(self._pages.focusPolicy())
             area.setWidget(self._makers[title]())
             self._pages.addWidget(area)

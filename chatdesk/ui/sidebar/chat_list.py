@@ -38,6 +38,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from chatdesk.chat.conversations import Conversations
+from chatdesk.model import Chat
 from chatdesk.ui import theme
 from chatdesk.ui.icons import fill_rounded, paint_icon, paint_line
 from chatdesk.ui.listing import Index
@@ -73,7 +75,7 @@ class ChatList(QListView):
     delete_asked = Signal()
     left = Signal()
 
-    def __init__(self, is_busy: Callable[[str], bool]) -> None:
+    def __init__(self, shelf_of: Callable[[str], Conversations]) -> None:
         super().__init__()
         self.setViewport(QWidget())  # as in the transcript, for a quicker launch
         self.entries: list[Entry] = []
@@ -81,7 +83,7 @@ class ChatList(QListView):
         self._model = _Model(self.entries)
         self.setModel(self._model)
         self.setAccessibleName(tr("Chats"))
-        self.setItemDelegate(_Rows(self, is_busy))
+        self.setItemDelegate(_Rows(self, shelf_of))
         self.setUniformItemSizes(True)
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
@@ -183,9 +185,9 @@ class ChatList(QListView):
 
 
 class _Rows(QStyledItemDelegate):
-    def __init__(self, view: ChatList, is_busy: Callable[[str], bool]) -> None:
+    def __init__(self, view: ChatList, shelf_of: Callable[[str], Conversations]) -> None:
         super().__init__(view)
-        self._view, self._is_busy = view, is_busy
+        self._view, self._shelf_of = view, shelf_of
 
     def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
         return QSize(0, ROW_HEIGHT)
@@ -208,10 +210,13 @@ class _Rows(QStyledItemDelegate):
             paint_icon(painter, arrow, QPointF(rect.right() - 14, rect.center().y()), c.dim, 14)
             words.adjust(0, 0, -14, 0)
         is_unread = bool(entry.chat and entry.chat.unread)
-        if entry.chat and (is_unread or self._is_busy(entry.chat.id)):
-            dot = QRectF(rect.right() - 17, rect.center().y() - 3.5, 7, 7)
-            fill_rounded(painter, dot, 3.5, c.accent if self._is_busy(entry.chat.id) else c.string)
-            words.adjust(0, 0, -14, 0)
+        if entry.chat:
+            words.adjust(
+                0,
+                0,
+                -self._paint_state(painter, entry.chat, QPointF(rect.right() - 13.5, rect.center().y())),
+                0,
+            )
         font = theme.font(14 if entry.key else 12)
         font.setBold(is_unread)
         painter.setFont(font)
@@ -221,3 +226,15 @@ class _Rows(QStyledItemDelegate):
             entry.title,
             c.text if entry.key else c.dim,
         )
+
+    def _paint_state(self, painter: QPainter, chat: Chat, centre: QPointF) -> int:
+        """Returns the room that it took."""
+        c, shelf = theme.colours(), self._shelf_of(chat.id)
+        if shelf.is_waiting(chat.id):
+            paint_icon(painter, "alert", centre, c.number)
+            return 18
+        if not (chat.unread or shelf.is_busy(chat.id)):
+            return 0
+        dot = QRectF(centre.x() - 3.5, centre.y() - 3.5, 7, 7)
+        fill_rounded(painter, dot, 3.5, c.accent if shelf.is_busy(chat.id) else c.string)
+        return 14

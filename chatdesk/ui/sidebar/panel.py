@@ -25,7 +25,7 @@ class Sidebar(QFrame):
         self.setFixedWidth(WIDTH)
         self.new_chat, self.search = _button(tr("New chat"), "plus"), _button(tr("Search"), "search")
         self.trash, self.models = _button(tr("Trash"), "trash"), _button(tr("Models"), "sliders")
-        self.list = ChatList(lambda chat_id: shelves.of(chat_id).is_busy(chat_id))
+        self.list = ChatList(shelves.of)
         self.list.picked.connect(self._choose)
         self.list.left.connect(lambda: self.mark(self.current))
         self.list.passed.connect(self._choose)

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, QPoint, QTimer, Signal
@@ -9,20 +10,21 @@ from PySide6.QtGui import QClipboard, QGuiApplication
 from PySide6.QtWidgets import QMenu
 
 from chatdesk import markup
+from chatdesk.chat.reply import MORE_ROUNDS
 from chatdesk.markup import Code
 from chatdesk.markup.highlight import file_suffix
-from chatdesk.model import Attachment, Message, Part, Role, UserError
-from chatdesk.store import parts
+from chatdesk.model import Attachment, Message, Role, UserError
 from chatdesk.ui.controls import new_menu
 from chatdesk.ui.dialogs import ask_path
 from chatdesk.ui.loop import Tasks
 from chatdesk.ui.transcript import clipboard
-from chatdesk.ui.transcript.bubble import Bubble
+from chatdesk.ui.transcript.approvals import answer
+from chatdesk.ui.transcript.bubble import NOTE, Bubble
 from chatdesk.ui.transcript.layout import Placed
 from chatdesk.ui.transcript.pointer import Spot
 from chatdesk.ui.transcript.row import Action, Control
 from chatdesk.ui.transcript.view import Transcript
-from chatdesk.ui.words import tr
+from chatdesk.ui.words import menu_text, tr
 
 _TICK_MS = 1500
 
@@ -30,6 +32,7 @@ _TICK_MS = 1500
 class Actions(QObject):
     quoted = Signal(str)
     asked = Signal(object, object)  # an Action that changes the chat, and its Message
+    file_asked = Signal(object)  # an Attachment to show
     menu_opening = Signal(QMenu, object)  # for a Message
 
     def __init__(self, view: Transcript, tasks: Tasks) -> None:
@@ -52,8 +55,11 @@ class Actions(QObject):
             case Action.FOLD:
                 self._view.stack.hold(placed)
                 self.fold(bubble, placed.slot.place)
-            case Action.SAVE_FILE:
-                self._save_file(bubble.sections[placed.slot.place].part)
+            case Action.OPEN_FILE:
+                self.file_asked.emit(control.subject)
+            case Action.ALLOW | Action.ALWAYS_ALLOW | Action.DENY if bubble.reply:
+                place = MORE_ROUNDS if placed.slot.place == NOTE else placed.slot.place - 1
+                answer(self._view, bubble.reply, place, control.action)
             case Action.MENU:
                 corner = control.rect.bottomLeft().toPoint() + QPoint(placed.x, placed.y)
                 self.show_menu(bubble, None, self._view.viewport().mapToGlobal(corner))
@@ -95,6 +101,10 @@ class Actions(QObject):
         if failure := message.failure:
             menu.addAction(tr("Copy error"), lambda: clipboard.put(failure.message))
         menu.addAction(tr("Quote in reply"), lambda: self._quote(bubble))
+        for file in (part for part in bubble.snapshot().parts if isinstance(part, Attachment) and part.hash):
+            menu.addAction(
+                tr("Open {}").format(menu_text(file.name[:60])), partial(self.file_asked.emit, file)
+            )
         menu.addSeparator()
         self.menu_opening.emit(menu, message)
         menu.popup(where)
@@ -131,18 +141,7 @@ class Actions(QObject):
         return self._view.branch.last(lambda message: message.role is Role.ASSISTANT and bool(message.text))
 
     def _save(self, code: Code) -> None:
-        self._save_as(f"code{file_suffix(code.language)}", f"{_text_of(code)}\n".encode())
-
-    def _save_file(self, part: Part) -> None:
-        from chatdesk.exchange.exporter import safe_name
-
-        async def save(name: str, digest: str) -> None:
-            self._save_as(safe_name(name), await self._view.branch.db.read_long(parts.blob, digest))
-
-        if isinstance(part, Attachment) and part.hash:
-            self._tasks.start(save(part.name, part.hash))
-
-    def _save_as(self, name: str, data: bytes) -> None:
+        data, name = f"{_text_of(code)}\n".encode(), f"code{file_suffix(code.language)}"
         ask_path(self._view, tr("Save as"), lambda path: self._tasks.start(_write(path, data)), save_as=name)
 
     def _tick(self, control: Control | None) -> None:

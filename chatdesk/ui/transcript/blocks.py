@@ -49,6 +49,7 @@ class Setting(NamedTuple):
     columns: tuple[int, ...] = ()
     colours: Colours = ()
     sideways: int = 0
+    carded: bool = False  # it is the arguments or the result in a tool call's card, which draws the frame
 
 
 def indents(piece: Piece, look: Look, width: int) -> list[int]:
@@ -110,7 +111,7 @@ class BlockRow:
 
     def _code(self) -> int:
         piece, look, c = self._setting.piece, self._look, self._look.colours
-        opens, closes = piece.index == 0, self._setting.closes
+        opens, closes = piece.index == 0 and not self._setting.carded, self._setting.closes
         header = round(30 * look.zoom) * opens
         tints = [(start, end, look.syntax[colour]) for start, end, colour in self._setting.colours]
         box = TextBox(
@@ -118,7 +119,10 @@ class BlockRow:
         )
         self.row.add(box, self._left + _CODE_PAD, self._top + header + BLOCK_GAP * opens)
         rect = QRectF(self._left, self._top, self._width, header + box.height + BLOCK_GAP * (opens + closes))
-        self.row.under.append(shapes.card(rect, CARD_RADIUS * opens, CARD_RADIUS * closes, c.code, c.line))
+        if not self._setting.carded:
+            self.row.under.append(
+                shapes.card(rect, CARD_RADIUS * opens, CARD_RADIUS * closes, c.code, c.line)
+            )
         if opens:
             self._code_header(QRectF(self._left, self._top, self._width, header))
         return int(rect.height())

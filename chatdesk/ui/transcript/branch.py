@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from chatdesk.chat.context import cut_depth
 from chatdesk.chat.reply import Reply
 from chatdesk.model import Message
 from chatdesk.recent import Recent
@@ -17,7 +18,9 @@ _BUBBLES_KEPT = 64
 class Branch:
     def __init__(self, db: Database, chat_id: str, unsaved_reply: Callable[[str], Reply | None]) -> None:
         self.chat_id = chat_id
-        self.unfolded: set[tuple[int, int]] = set()  # by message id and place
+        self.toggled: set[tuple[int, int]] = (
+            set()
+        )  # the folds that the reader has used, by message id and place
         self.db, self._unsaved_reply = db, unsaved_reply
         self._pages = Recent[int, list[Message]](_PAGES_KEPT)
         self._bubbles = Recent[int, Bubble](_BUBBLES_KEPT)
@@ -26,7 +29,8 @@ class Branch:
     def reload(self) -> None:
         self._pages.clear()
         self.count = self.db.read(branches.count, self.chat_id)
-        self._reply = self._unsaved_reply(self.chat_id)
+        self._cut_depth = self.db.read(cut_depth, self.chat_id, self.count)
+        self.reply = self._unsaved_reply(self.chat_id)
 
     def bubble(self, depth: int) -> Bubble:
         """Raises `IndexError` if the stored branch has become shorter since `reload`."""
@@ -34,10 +38,11 @@ class Branch:
         if (page := self._pages.use(start)) is None:
             page = self._pages[start] = self.db.read(messages.page, self.chat_id, start, start + _PAGE)
         message = page[depth - start]
-        reply = self._reply if self._reply and self._reply.stored.id == message.id else None
+        reply = self.reply if self.reply and self.reply.stored.id == message.id else None
         bubble = self._bubbles.use(message.id)
         if bubble is None or not (bubble.origin is reply if reply else bubble.message == message):
-            bubble = self._bubbles[message.id] = Bubble(message, reply, self.unfolded)
+            bubble = self._bubbles[message.id] = Bubble(message, reply, self.toggled)
+        bubble.is_cut_above = depth == self._cut_depth
         if bubble.reply:
             bubble.take_news()
         return bubble
@@ -49,7 +54,7 @@ class Branch:
 
     @property
     def is_live(self) -> bool:
-        return bool(self._reply and not self._reply.finished)
+        return bool(self.reply and not self.reply.finished)
 
     @property
     def lines(self) -> float:
@@ -61,6 +66,6 @@ class Branch:
 
     async def read(self, start: int, stop: int) -> list[Message]:
         """Whole messages, laid out or not, with all that has arrived of a live one."""
-        reply = self._reply
+        reply = self.reply
         found = await self.db.read_long(messages.page, self.chat_id, start, stop)
         return [reply.message() if reply and reply.stored.id == each.id else each for each in found]

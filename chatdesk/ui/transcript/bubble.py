@@ -3,12 +3,25 @@
 import time
 from bisect import bisect_right
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import NamedTuple
 
 from chatdesk import markup
-from chatdesk.chat.reply import Cursor, Reply
+from chatdesk.chat.reply import MORE_ROUNDS, Cursor, Reply
 from chatdesk.markup.pieces import Table
-from chatdesk.model import Attachment, Message, Outcome, Part, Position, Role, Text, ToolCall, estimate_lines
+from chatdesk.model import (
+    Attachment,
+    Message,
+    Outcome,
+    Part,
+    Position,
+    Role,
+    Text,
+    ToolCall,
+    ToolResult,
+    estimate_lines,
+    source_of,
+)
 
 # A slot's `place` is that of a part, or one of these.
 HEAD, NOTE, FOOT = -1, 2**30, 2**30 + 1
@@ -17,7 +30,6 @@ FOLD = -1  # the `piece` of the line that opens and closes a part
 _FEED = 8192  # characters at a time
 _FEED_SECONDS = 0.008
 _FIXED_ROW = 40  # a row with no text weighs on the scroll bar like so many characters
-_ARGUMENTS_FENCE = "~" * 20 + "json\n"
 
 
 class Slot(NamedTuple):
@@ -25,19 +37,17 @@ class Slot(NamedTuple):
     piece: int = 0  # its index in the part's document
 
 
-def source_of(part: Part) -> str:
-    return part.arguments if isinstance(part, ToolCall) else "" if isinstance(part, Attachment) else part.text
-
-
 class Section:
     """A part, scanned into pieces only once it is looked at, and then a little at a time."""
 
     def __init__(self, part: Part, role: Role) -> None:
         self.part = part  # of a live reply: its latest gain, which has the current details
-        self.document = markup.Document(typed=role is Role.USER)
+        self.is_card = isinstance(part, ToolCall | ToolResult)
+        code = "json" if isinstance(part, ToolCall) else "text" * self.is_card
+        self.document = markup.Document(typed=role is Role.USER, code=code)
         self.folds = not isinstance(part, Text) or role is Role.SYSTEM
         self.size = 0
-        self._backlog = _ARGUMENTS_FENCE if isinstance(part, ToolCall) else ""
+        self._backlog = ""
         self._fed = 0
         self._finished = False
         self.extend(part)
@@ -62,16 +72,17 @@ class Section:
 
 
 class Bubble:
-    def __init__(self, message: Message, reply: Reply | None, unfolded: set[tuple[int, int]]) -> None:
+    def __init__(self, message: Message, reply: Reply | None, toggled: set[tuple[int, int]]) -> None:
         self.message, self.origin = message, reply
         self.reply = reply  # until it is finished
         self.is_user = message.role is Role.USER
         self.sections = [] if reply else [Section(part, message.role) for part in message.parts]
         self.lines = float(estimate_lines("" if reply else message.text))
+        self.is_cut_above = False  # older turns were left out of the last request
         self.ready = False  # it has been scanned to the end, so its slots can be shown
         self.behind = True  # there is more to scan
         self.sideways: dict[Table | Position, int] = {}  # how far each wide block is scrolled
-        self._unfolded, self._cursor = unfolded, Cursor()
+        self._toggled, self._cursor = toggled, Cursor()
         self._runs: list[tuple[int, int]] = []  # each place in order, with the index of its first slot
         self._starts = [0]
         self.take_news()
@@ -94,11 +105,29 @@ class Bubble:
         self.behind = True
 
     def is_open(self, place: int) -> bool:
-        return not self.sections[place].folds or (self.message.id, place) in self._unfolded
+        """A call's arguments are open at first, and always while it awaits approval."""
+        section = self.sections[place]
+        if not section.folds or (self.reply and place in self.reply.questions):
+            return True
+        return isinstance(section.part, ToolCall) != ((self.message.id, place) in self._toggled)
 
     def set_open(self, place: int, is_open: bool) -> None:
-        (self._unfolded.add if is_open else self._unfolded.discard)((self.message.id, place))
+        if self.is_open(place) != is_open:
+            self._toggled ^= {(self.message.id, place)}
         self.behind = True
+
+    def part(self, place: int) -> Part | None:
+        return self.sections[place].part if 0 <= place < len(self.sections) else None
+
+    def files_at(self, place: int) -> list[Attachment]:
+        """The images of a result, or the run of a message's own files that begins at a place."""
+        part, after = self.part(place), (section.part for section in self.sections[place + 1 :])
+        if isinstance(part, ToolResult):
+            until_next = takewhile(lambda p: not (isinstance(p, ToolCall) and p.id == part.call_id), after)
+            return [p for p in until_next if isinstance(p, Attachment) and p.call_id == part.call_id != ""]
+        if not _is_own_file(part) or _is_own_file(self.part(place - 1)):
+            return []
+        return [p for p in (part, *takewhile(_is_own_file, after)) if isinstance(p, Attachment)]
 
     def scan(self) -> None:
         opened = (section for place, section in enumerate(self.sections) if self.is_open(place))
@@ -155,8 +184,17 @@ class Bubble:
         shown = 0
         for place, section in enumerate(self.sections) if self.ready else ():
             count = section.folds + (len(section.document.pieces) if self.is_open(place) else 0)
+            if isinstance(section.part, Attachment):
+                count = bool(self.files_at(place))
             shown += count
             yield place, FOLD if section.folds else 0, count
-        ended_early = not self.reply and self.message.outcome not in (None, Outcome.COMPLETE)
-        yield NOTE, 0, not shown or ended_early
+        if reply := self.reply:
+            has_note = reply.is_silent or MORE_ROUNDS in reply.questions
+        else:
+            has_note = self.message.outcome not in (None, Outcome.COMPLETE) or bool(self.message.notes)
+        yield NOTE, 0, not shown or has_note
         yield FOOT, 0, 1
+
+
+def _is_own_file(part: Part | None) -> bool:
+    return isinstance(part, Attachment) and not part.call_id

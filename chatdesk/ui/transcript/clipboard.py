@@ -9,8 +9,9 @@ from PySide6.QtCore import QMimeData
 from PySide6.QtGui import QClipboard, QGuiApplication
 
 from chatdesk import markup
-from chatdesk.model import Message, Position, Reasoning, Role, Text
+from chatdesk.model import Message, Position, Role, Text, ToolCall, source_of
 from chatdesk.ui.transcript.branch import Branch
+from chatdesk.ui.transcript.bubble import Section
 
 
 def put(text: str, html: str = "", mode: QClipboard.Mode = QClipboard.Mode.Clipboard) -> None:
@@ -30,26 +31,31 @@ def document_of(text: str, role: Role) -> markup.Document:
 
 async def between(branch: Branch, start: Position, end: Position) -> tuple[str, str]:
     """A range as plain text and as HTML. Most of it may never have been laid out, so a thread reads it."""
-    messages, unfolded = await branch.read(start.depth, end.depth + 1), set(branch.unfolded)
+    messages, toggled = await branch.read(start.depth, end.depth + 1), set(branch.toggled)
 
     def join() -> tuple[str, str]:
-        excerpts = list(_excerpts(messages, unfolded, start, end))
+        excerpts = list(_excerpts(messages, toggled, start, end))
         return "\n\n".join(text for text, _ in excerpts if text), "".join(html for _, html in excerpts)
 
     return await asyncio.to_thread(join)
 
 
 def _excerpts(
-    messages: Iterable[Message], unfolded: set[tuple[int, int]], start: Position, end: Position
+    messages: Iterable[Message], toggled: set[tuple[int, int]], start: Position, end: Position
 ) -> Iterator[tuple[str, str]]:
     first, last = (start.depth, start.part), (end.depth, end.part)
     for message in messages:
         for place, part in enumerate(message.parts):
             here = (message.depth, place)
-            is_shown = isinstance(part, Text) or (message.id, place) in unfolded
-            if isinstance(part, Text | Reasoning) and is_shown and first <= here <= last:
+            is_shown = isinstance(part, Text) or isinstance(part, ToolCall) != (
+                (message.id, place) in toggled
+            )
+            if is_shown and first <= here <= last and source_of(part):
+                section = Section(part, message.role)
+                while not section.scan(whole=True):
+                    pass
                 yield markup.excerpt(
-                    document_of(part.text, message.role),
+                    section.document,
                     (start.piece, start.offset) if here == first else None,
                     (end.piece, end.offset) if here == last else None,
                 )

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from PySide6.QtCore import QEvent, QObject, QPoint, QPointF, Qt, Signal
 from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QKeySequence
 
-from chatdesk.model import Bookmark, Position
+from chatdesk.model import Bookmark, Position, ToolCall
 from chatdesk.ui.transcript import clipboard
 from chatdesk.ui.transcript.actions import Actions
 from chatdesk.ui.transcript.bubble import FOOT, HEAD, Bubble
@@ -137,5 +137,5 @@ class Keyboard(QObject):
     def _fold(self) -> None:
         if (bubble := self._bubble()) is not None:
             for place, section in enumerate(bubble.sections):
-                if section.folds:
+                if section.folds and not isinstance(section.part, ToolCall):
                     self._actions.fold(bubble, place)

@@ -203,6 +203,7 @@ class Layout:
                 self.rows.unsettled |= bubble.behind
             left, column = self.column
             x, room = left + GUTTER + PAD_X, column - 2 * (GUTTER + PAD_X)
+            self.rows.room = room
             width = self.rows.hug(bubble, int(room * _USER_SHARE)) if bubble.is_user else room
             self._bubbles[depth] = bubble, x + room - width, width
         return self._bubbles[depth]

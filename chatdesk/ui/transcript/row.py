@@ -9,10 +9,10 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
 
 from chatdesk.markup.pieces import Piece, Table
-from chatdesk.model import Position
+from chatdesk.model import Attachment, Position
 from chatdesk.ui.icons import fill_rounded, paint_icon, paint_line
 from chatdesk.ui.transcript.formulas import Source
-from chatdesk.ui.transcript.look import Look
+from chatdesk.ui.transcript.look import BLOCK_GAP, Look
 from chatdesk.ui.transcript.text import TextBox
 
 Mark = tuple[int, int, QColor]  # a range of shown text, and the colour behind it
@@ -24,7 +24,7 @@ class Action(Enum):
     COPY_CODE = auto()
     SAVE_CODE = auto()
     FOLD = auto()
-    SAVE_FILE = auto()
+    OPEN_FILE = auto()
     MENU = auto()
     RETRY = auto()
     CONTINUE = auto()
@@ -32,6 +32,23 @@ class Action(Enum):
     SET_UP = auto()
     PREVIOUS_VERSION = auto()
     NEXT_VERSION = auto()
+    PIN = auto()
+    END_CONTEXT = auto()
+    SHOW_REQUEST = auto()
+    CLEAR_SETTING = auto()
+    ALLOW = auto()
+    ALWAYS_ALLOW = auto()
+    DENY = auto()
+
+
+class Offer(NamedTuple):
+    """An outlined control that has yet to be placed."""
+
+    action: Action
+    icon: str
+    text: str
+    keys: str = ""
+    subject: Attachment | None = None
 
 
 @dataclass(eq=False, slots=True)
@@ -44,10 +61,15 @@ class Control:
     text: str = ""
     tip: str = ""
     outlined: bool = False
+    strong: bool = False
+    keys: str = ""
+    subject: Attachment | None = None
 
     def paint(self, painter: QPainter, look: Look, *, hovered: bool, done: bool) -> None:
         c, rect = look.colours, self.rect
-        radius, ink = (rect.height() / 2, c.text) if self.outlined else (6, c.text if hovered else c.dim)
+        radius, ink = (
+            (rect.height() / 2, c.text) if self.outlined else (6, c.text if hovered or self.strong else c.dim)
+        )
         if self.outlined:
             painter.setPen(c.thumb)
             painter.setBrush(c.code)
@@ -61,6 +83,8 @@ class Control:
             paint_icon(painter, icon, QPointF(x, rect.center().y()), colour, size)
         painter.setFont(look.small.font)
         paint_line(painter, rect.adjusted(inset + (size + 5) * bool(self.icon), 0, 0, 0), self.text, ink)
+        if self.keys:
+            paint_line(painter, rect.adjusted(0, 0, -inset, 0), self.keys, c.dim, right=True)
 
 
 def control_width(look: Look, icon: str, text: str, *, outlined: bool = False) -> int:
@@ -92,10 +116,24 @@ class Row:
     columns: list[tuple[int, int]] = field(default_factory=list)  # the offset and left edge of each
     scrolls_with: Table | Position | None = None
     slider: QRectF | None = None  # where its sideways scroll bar is
+    said: str = ""  # what it paints beside its cells and controls, for a screen reader
 
     def add(self, box: TextBox, x: float, y: float, offset: int = 0) -> None:
         self.cells.append(Cell(box, QPointF(x, y), offset))
         self.awaited += box.awaited
+
+    def offer(
+        self, offers: Sequence[Offer], left: int, right: int, look: Look, above: int = BLOCK_GAP
+    ) -> None:
+        """Add lines of buttons below what the row holds."""
+        x, y, height = left, self.height + above, round(28 * look.zoom)
+        for action, icon, text, keys, subject in offers:
+            width = min(right - left, control_width(look, icon, f"{text}  {keys}".strip(), outlined=True))
+            if x + width > right:
+                x, y = left, y + height + 6
+            rect = QRectF(x, y, width, height)
+            self.controls.append(Control(action, rect, icon, text, outlined=True, keys=keys, subject=subject))
+            x, self.height = x + width + BLOCK_GAP, y + height + 2
 
     def can_scroll(self, direction: int) -> bool:
         return self.shift < self.overflow if direction > 0 else self.shift > 0

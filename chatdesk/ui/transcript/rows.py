@@ -1,27 +1,37 @@
 """Gives the row for any slot of a bubble, building it only if something that it depends on has changed."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
+from functools import partial
 
+from PySide6.QtGui import QPixmap
+
+from chatdesk.chat.reply import MORE_ROUNDS
 from chatdesk.markup.highlight import Highlighter
 from chatdesk.markup.pieces import Code, Kind, Piece, Table
-from chatdesk.model import Attachment
+from chatdesk.model import Attachment, ToolCall, ToolResult
 from chatdesk.recent import Recent
-from chatdesk.ui.transcript import trim
+from chatdesk.ui.transcript import cards, files, trim
 from chatdesk.ui.transcript.blocks import BlockRow, Colours, Setting, indents
 from chatdesk.ui.transcript.bubble import FOLD, FOOT, HEAD, NOTE, Bubble, Slot
 from chatdesk.ui.transcript.columns import column_widths
 from chatdesk.ui.transcript.formulas import Formulas
-from chatdesk.ui.transcript.look import BLOCK_GAP, MESSAGE_GAP, PAD_Y, Look
-from chatdesk.ui.transcript.row import Row
+from chatdesk.ui.transcript.look import BLOCK_GAP, Look
+from chatdesk.ui.transcript.row import Action, Row
 
 _ROWS_KEPT = 256
 _UNSCANNED = 4000  # the height of a long message until it has been scanned
 _HUGGED = 12  # a user's message of up to this many slots gets a bubble no wider than its text
 
+Thumbnail = Callable[[Attachment, int], QPixmap | None]  # of a side; None until it is loaded
+
 
 class RowMaker:
-    def __init__(self, look: Look, formulas: Formulas) -> None:
-        self.look = look
+    def __init__(
+        self, look: Look, formulas: Formulas, thumbnail: Thumbnail, keys: Mapping[Action, str]
+    ) -> None:
+        """`keys` answer a reply's question."""
+        self.look, self._thumbnail, self._keys = look, thumbnail, keys
+        self.room = 0  # the width of the widest bubble's content
         self.unsettled = False  # set when a row lacks something that will come by itself
         self.keep_columns = False  # someone is reading, so a growing table must not shift
         self._formulas = formulas
@@ -35,24 +45,19 @@ class RowMaker:
         look, message, live = self.look, bubble.message, bool(bubble.reply)
         key = (message.id, slot, width)
         if slot.place == HEAD:
-            return self._cached(
-                key, lambda: Row(MESSAGE_GAP + PAD_Y + 4 * (not message.depth)), message.depth
-            )
+            is_cut = bubble.is_cut_above
+            head = partial(trim.head_row, message.depth, width, self.room, look, is_cut_above=is_cut)
+            return self._cached(key, head, (message.depth, is_cut, self.room))
         if slot.place == FOOT:
-            return self._cached(key, lambda: trim.foot_row(message, width, look, live=live), (message, live))
+            foot = partial(trim.foot_row, message, width, self.room, look, live=live)
+            return self._cached(key, foot, (message, live, self.room))
         if slot.place == NOTE:
             return self._note(bubble, key, width)
-        if slot.piece == FOLD:
-            part, is_open = bubble.sections[slot.place].part, bubble.is_open(slot.place)
-            if isinstance(part, Attachment):
-                return self._cached(key, lambda: trim.file_row(part, width, look))
-            title = trim.fold_title(part, live=live and slot.place == len(bubble.sections) - 1)
-            return self._cached(
-                key,
-                lambda: trim.fold_row(title, width, look, is_open=is_open, top=4 * bool(slot.place)),
-                (title, is_open),
-            )
-        return self._block(bubble, slot, width)
+        return (
+            self._fold(bubble, key, slot.place, width)
+            if slot.piece == FOLD
+            else self._block(bubble, slot, width)
+        )
 
     def hug(self, bubble: Bubble, width: int) -> int:
         """The width that a user's message needs, if that is less than `width`."""
@@ -61,7 +66,7 @@ class RowMaker:
         if (needed := self._widths.use((bubble.message.id, width))) is None:
             rows = [self.row(bubble, bubble.slot(number), width) for number in range(bubble.count)]
             widths = [cell.box.natural_width + 1 for row in rows for cell in row.cells]
-            widths += [int(control.rect.right()) for row in rows[:-1] for control in row.controls]
+            widths += [int(control.rect.right()) for row in rows[1:-1] for control in row.controls]
             has_code = any(row.piece and row.piece.code for row in rows)
             needed = self._widths[bubble.message.id, width] = (
                 width if has_code else min(width, max(widths, default=0))
@@ -79,9 +84,68 @@ class RowMaker:
             self._rows[key] = state, row
         return row
 
+    def _fold(self, bubble: Bubble, key: Hashable, place: int, width: int) -> Row:
+        look, part, is_open, live = (
+            self.look,
+            bubble.sections[place].part,
+            bubble.is_open(place),
+            bool(bubble.reply),
+        )
+        if isinstance(part, ToolResult):
+            return self._result(bubble, key, place, part, width)
+        if isinstance(part, Attachment):
+            run = bubble.files_at(place)
+            pixmaps = self._pixmaps(run)
+            return self._cached(
+                key, lambda: files.add_files(Row(0), run, pixmaps, 0, width, look), list(map(bool, pixmaps))
+            )
+        top = BLOCK_GAP * (place > 0 and not bubble.sections[place - 1].folds)
+        if isinstance(part, ToolCall):
+            after = bubble.part(place + 1)
+            result = after if isinstance(after, ToolResult) else None
+            card = partial(
+                cards.call_row, part.name, result, width, look, is_open=is_open, live=live, top=top
+            )
+            return self._cached(key, card, (part.name, result, is_open, live))
+        title = trim.fold_title(part, live=live and place == len(bubble.sections) - 1)
+        fold = partial(trim.fold_row, title, width, look, is_open=is_open, top=top // 2)
+        return self._cached(key, fold, (title, is_open))
+
+    def _result(self, bubble: Bubble, key: Hashable, place: int, result: ToolResult, width: int) -> Row:
+        if bubble.reply and place - 1 in bubble.reply.questions:
+            keys = self._keys if place - 1 == min(bubble.reply.questions) else {}
+            return self._cached(key, lambda: cards.question_row(width, self.look, keys), dict(keys))
+        images, is_open, has_text = (
+            bubble.files_at(place),
+            bubble.is_open(place),
+            bubble.sections[place].size > 0,
+        )
+        pixmaps = self._pixmaps(images) if is_open else []
+        is_alone = not isinstance(bubble.part(place - 1), ToolCall)
+
+        def build() -> Row:
+            row = (
+                cards.result_row(result, width, self.look, is_open=is_open)
+                if has_text or images
+                else Row(BLOCK_GAP)
+            )
+            if is_open and images:
+                files.add_files(row, images, pixmaps, cards.PAD, width - cards.PAD, self.look).height += 4
+            return cards.framed(row, width, self.look, opens=is_alone, closes=not (is_open and has_text))
+
+        return self._cached(key, build, (result.state, is_open, len(images), list(map(bool, pixmaps))))
+
+    def _pixmaps(self, run: list[Attachment]) -> list[QPixmap | None]:
+        side = round(
+            2 * files.TILE * self.look.zoom
+        )  # the longer side, so that the shorter still covers a tile
+        return [self._thumbnail(file, side) for file in run if files.is_picture(file)]
+
     def _note(self, bubble: Bubble, key: Hashable, width: int) -> Row:
         if not bubble.ready:
             return self._cached(key, lambda: Row(_UNSCANNED))
+        if bubble.reply and MORE_ROUNDS in bubble.reply.questions:
+            return self._cached(key, lambda: trim.rounds_row(width, self.look, self._keys), MORE_ROUNDS)
         if bubble.reply:
             text = trim.waiting_text(bubble.reply)
             return self._cached(key, lambda: trim.waiting_row(text, width, self.look), text)
@@ -101,16 +165,21 @@ class RowMaker:
             width=width,
             revision=document.revision,
             closes=is_last or pieces[slot.piece + 1].index == 0,
-            aside=section.folds,
+            aside=section.folds and not section.is_card,
+            carded=section.is_card,
             live=is_last and bool(bubble.reply) and slot.place == len(bubble.sections) - 1,
             columns=self._column_widths(piece.table, piece, width) if piece.table else (),
             colours=self._colours(piece, piece.code) if piece.code else (),
             sideways=bubble.sideways.get(scrolls_with, 0) if scrolls_with else 0,
         )
 
+        goes_on = isinstance(section.part, ToolCall) and isinstance(bubble.part(slot.place + 1), ToolResult)
+
         def build() -> Row:
             row = BlockRow(setting, document, self.look, self._formulas).row
             row.scrolls_with = scrolls_with
+            if section.is_card:
+                return cards.framed(row, width, self.look, closes=is_last and not goes_on)
             row.height += BLOCK_GAP * (is_last and section.folds)
             return row
 

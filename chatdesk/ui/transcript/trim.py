@@ -1,42 +1,32 @@
 """Lays out the rows of a bubble that are not its text: folds, the note on how it ended, and the footer."""
 
 import time
+from collections.abc import Mapping
 from functools import partial
 from math import ceil
 
 from PySide6.QtCore import QPointF, QRectF
 
-from chatdesk.chat.reply import Reply
+from chatdesk.chat.reply import Reply, Starting
+from chatdesk.chat.resuming import has_acted
 from chatdesk.markup.pieces import Span
-from chatdesk.model import Attachment, Message, Outcome, Part, Reasoning, Remedy, Role, ToolCall, ToolResult
+from chatdesk.model import Message, Outcome, Part, Reasoning, Remedy, Role
 from chatdesk.providers.events import Loading, Retrying
 from chatdesk.ui.icons import paint_icon
 from chatdesk.ui.transcript import shapes
-from chatdesk.ui.transcript.look import BLOCK_GAP, PAD_X, PAD_Y, Look
-from chatdesk.ui.transcript.row import Action, Control, Row, control_width
+from chatdesk.ui.transcript.look import BLOCK_GAP, MESSAGE_GAP, PAD_X, PAD_Y, Look
+from chatdesk.ui.transcript.row import Action, Control, Offer, Row, control_width
 from chatdesk.ui.transcript.text import TextBox
 from chatdesk.ui.words import model_name, tr
 
 
 def fold_title(part: Part, *, live: bool) -> str:
     match part:
-        case ToolCall(name=name):
-            return tr("Tool call: {}").format(name[:80])
-        case ToolResult():
-            return tr("Tool result")
         case Reasoning(seconds=seconds) if live or seconds:
             return (tr("Thinking… {} s") if live else tr("Thought for {} s")).format(max(1, round(seconds)))
         case Reasoning():
             return tr("Thinking")
     return tr("System prompt")
-
-
-def file_row(file: Attachment, width: int, look: Look) -> Row:
-    name = (file.name or tr("File"))[:200]
-    text, height = name if file.hash else tr("{} (not in the import)").format(name), round(28 * look.zoom)
-    rect = QRectF(0, 2, min(width, control_width(look, "file", text, outlined=True)), height)
-    tip = tr("Save as") if file.hash else ""
-    return Row(height + 7, controls=[Control(Action.SAVE_FILE, rect, "file", text, tip, outlined=True)])
 
 
 def fold_row(title: str, width: int, look: Look, *, is_open: bool, top: int) -> Row:
@@ -53,6 +43,8 @@ def waiting_text(reply: Reply) -> str:
             return f"{again}\n{failure.message}"
         case Loading():
             return tr("Loading the model…")
+        case Starting():
+            return tr("Starting the tools…")
         case None:
             return ""
 
@@ -65,9 +57,20 @@ def waiting_row(text: str, width: int, look: Look) -> Row:
     return row
 
 
+def rounds_row(width: int, look: Look, keys: Mapping[Action, str]) -> Row:
+    box = TextBox(
+        [Span(tr("The model has used tools for many rounds. Let it go on?"))], width, look.text, look
+    )
+    row = Row(box.height, ink=look.colours.text)
+    row.add(box, 0, 0)
+    offers = [(Action.ALLOW, "right", tr("Go on")), (Action.DENY, "stop", tr("Stop"))]
+    row.offer([Offer(*offer, keys.get(offer[0], "")) for offer in offers], 0, width, look)
+    return row
+
+
 def can_continue(message: Message) -> bool:
     cut_short = (Outcome.STOPPED, Outcome.LENGTH, Outcome.INTERRUPTED, Outcome.ERROR)
-    return message.outcome in cut_short and bool(message.text)
+    return message.outcome in cut_short and bool(message.text or has_acted(message.parts))
 
 
 def ending_row(message: Message, width: int, look: Look, *, alone: bool) -> Row:
@@ -77,7 +80,7 @@ def ending_row(message: Message, width: int, look: Look, *, alone: bool) -> Row:
     failed = message.outcome in (Outcome.ERROR, Outcome.INTERRUPTED)
     indent = round(24 * look.zoom) * failed
     box = TextBox(
-        [Span(f"{what}\n{advice}".strip())],
+        [Span("\n".join(filter(None, (what, advice, message.notes))))],
         width - indent,
         look.text if failed or alone else look.small,
         look,
@@ -89,16 +92,19 @@ def ending_row(message: Message, width: int, look: Look, *, alone: bool) -> Row:
         row.under.append(
             partial(paint_icon, name="alert", centre=centre, colour=c.danger, size=round(16 * look.zoom))
         )
-    offers = [(Action.CONTINUE, "right", tr("Continue"))] * can_continue(message)
-    offers += [(Action.RETRY, "retry", tr("Retry"))] * failed
-    if message.failure and message.failure.remedy is not Remedy.RETRY:
-        offers.append((Action.SET_UP, "sliders", tr("Models")))
-    x, height = indent, round(28 * look.zoom)
-    for action, icon, text in offers:
-        rect = QRectF(x, row.height + BLOCK_GAP, control_width(look, icon, text, outlined=True), height)
-        row.controls.append(Control(action, rect, icon, text, outlined=True))
-        x += int(rect.width()) + BLOCK_GAP
-    row.height += (BLOCK_GAP + height + 2) * bool(offers)
+    offers = [Offer(Action.CONTINUE, "right", tr("Continue"))] * can_continue(message)
+    remedy = message.failure.remedy if message.failure else Remedy.RETRY
+    clearings = {
+        Remedy.TEMPERATURE: tr("Clear the temperature and retry"),
+        Remedy.REPLY_LIMIT: tr("Clear the reply limit and retry"),
+        Remedy.EFFORT: tr("Clear the reasoning effort and retry"),
+    }
+    if remedy in clearings:
+        offers.append(Offer(Action.CLEAR_SETTING, "retry", clearings[remedy]))
+    else:
+        offers += [Offer(Action.RETRY, "retry", tr("Retry"))] * failed
+        offers += [Offer(Action.SET_UP, "sliders", tr("Models"))] * (remedy is not Remedy.RETRY)
+    row.offer(offers, indent, width, look)
     return row
 
 
@@ -109,6 +115,7 @@ def _ending(message: Message) -> tuple[str, str]:
             Remedy.CREDIT: tr("Add credit with the provider, or choose another model."),
             Remedy.ADDRESS: tr("Check the address under Models, and that the server is running."),
             Remedy.MODEL: tr("Check the model and the address under Models."),
+            Remedy.CONTEXT: tr("Shorten the message, unpin older ones, or choose a model that takes more."),
         }
         return failure.message, advice.get(failure.remedy, "")
     texts = {
@@ -118,16 +125,49 @@ def _ending(message: Message) -> tuple[str, str]:
         Outcome.FILTERED: tr("Ended by the provider's content filter"),
         Outcome.TOOL_CALLS: tr("The model asked for a tool, which was not run."),
     }
-    return texts.get(message.outcome or Outcome.COMPLETE, tr("The reply is empty.")), ""
+    return texts.get(
+        message.outcome or Outcome.COMPLETE, "" if message.parts else tr("The reply is empty.")
+    ), ""
 
 
-def foot_row(message: Message, width: int, look: Look, *, live: bool) -> Row:
+def head_row(depth: int, width: int, room: int, look: Look, *, is_cut_above: bool) -> Row:
+    row = Row(MESSAGE_GAP * is_cut_above)
+    if is_cut_above:
+        tip = tr("Pinned messages are still sent, and those with files while they fit.")
+        _add_line(
+            row,
+            Control(
+                Action.SHOW_REQUEST, QRectF(), "up", tr("Older messages are left out, to fit the model"), tip
+            ),
+            width,
+            room,
+            look,
+        )
+    row.height += MESSAGE_GAP + PAD_Y + 4 * (not depth)
+    return row
+
+
+def _add_line(row: Row, control: Control, width: int, room: int, look: Look) -> None:
+    """Across all the `room` that a bubble may take, whose right edge is that of this one."""
+    length, height = min(room, control_width(look, control.icon, control.text)), round(24 * look.zoom)
+    left, right = width - room - PAD_X, width + PAD_X
+    control.rect = QRectF((left + right - length) // 2, row.height, length, height)
+    for start, end in ((left, control.rect.left() - 6), (control.rect.right() + 6, right)):
+        row.under.append(
+            shapes.bar(QRectF(start, row.height + height // 2, end - start, 1), look.colours.thumb)
+        )
+    row.controls.append(control)
+    row.height += height
+
+
+def foot_row(message: Message, width: int, room: int, look: Look, *, live: bool) -> Row:
     """The bubble's bottom edge and the line under it, which a live reply keeps free so that nothing jumps."""
     size, is_reply = round(26 * look.zoom), message.role is Role.ASSISTANT
     count = f"{message.version} / {message.versions}" if message.versions > 1 else ""
     count_width = look.small.metrics.horizontalAdvance(count) + 1
-    row, top = Row(PAD_Y + (size if is_reply or count else 2)), PAD_Y + 2
-    x = width + PAD_X - 2 * size - count_width - 2 if message.role is Role.USER else 3.0 - PAD_X
+    row, top = Row(PAD_Y + (size if is_reply or count or message.pinned else 2)), PAD_Y + 2
+    needed = (2 * size + count_width + 2) * bool(count) + (size + 2) * message.pinned
+    x = width + PAD_X - needed if message.role is Role.USER else 3.0 - PAD_X
 
     def add(action: Action, icon: str, tip: str) -> None:
         nonlocal x
@@ -140,6 +180,8 @@ def foot_row(message: Message, width: int, look: Look, *, live: bool) -> Row:
         add(Action.COPY_MESSAGE, "copy", tr("Copy message"))
         add(Action.RETRY, "retry", tr("Regenerate"))
         add(Action.MENU, "more", tr("More"))
+    if message.pinned:
+        add(Action.PIN, "pin", tr("Pinned: it is never left out of the context"))
     if count:
         add(Action.PREVIOUS_VERSION, "left", tr("Previous version"))
         row.under.append(
@@ -150,6 +192,12 @@ def foot_row(message: Message, width: int, look: Look, *, live: bool) -> Row:
     if is_reply:
         rest = QRectF(x, top, width + 6 - x, size - 2)
         row.under.append(shapes.words(statistics(message), rest, look.small, look.colours.dim, right=True))
+    if message.ends_context:
+        row.height += MESSAGE_GAP // 2
+        line = Control(
+            Action.END_CONTEXT, QRectF(), "close", tr("New context from here"), tr("Remove the line")
+        )
+        _add_line(row, line, width, room, look)
     return row
 
 
@@ -159,4 +207,6 @@ def statistics(message: Message) -> str:
         facts.append(tr("1 token") if tokens == 1 else tr("{:,} tokens").format(tokens))
         if message.seconds > 0.1:  # a reply that came all at once has no speed to speak of
             facts.append(tr("{:,.0f} tok/s").format(tokens / message.seconds))
+    if message.usage and message.usage.cached:
+        facts.append(tr("{:,} cached").format(message.usage.cached))
     return " · ".join(filter(None, facts))

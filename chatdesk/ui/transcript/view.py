@@ -1,16 +1,21 @@
 """The transcript's widget: shows a branch, once a frame at most, and scrolls through it."""
 
+from __future__ import annotations
+
 import time
 from collections.abc import Callable
+from functools import cached_property
 from math import copysign
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSignalBlocker, Qt, QTimer, Signal
-from PySide6.QtGui import QFocusEvent, QPaintEvent, QResizeEvent, QShowEvent, QWheelEvent
+from PySide6.QtGui import QFocusEvent, QPaintEvent, QPixmap, QResizeEvent, QShowEvent, QWheelEvent
 from PySide6.QtWidgets import QAbstractScrollArea, QAbstractSlider, QApplication, QFrame, QWidget
 
-from chatdesk.model import Bookmark, Position
+from chatdesk.model import Attachment, Bookmark, Position
 from chatdesk.providers.events import Retrying
 from chatdesk.ui.controls import Button, Tone
+from chatdesk.ui.loop import Tasks
 from chatdesk.ui.transcript.branch import Branch
 from chatdesk.ui.transcript.bubble import HEAD
 from chatdesk.ui.transcript.canvas import Canvas, Shown
@@ -18,9 +23,12 @@ from chatdesk.ui.transcript.formulas import Formulas
 from chatdesk.ui.transcript.layout import Layout, Placed
 from chatdesk.ui.transcript.look import Look
 from chatdesk.ui.transcript.marks import Marks
-from chatdesk.ui.transcript.row import Control
+from chatdesk.ui.transcript.row import Action, Control
 from chatdesk.ui.transcript.rows import RowMaker
 from chatdesk.ui.words import tr
+
+if TYPE_CHECKING:
+    from chatdesk.ui.attachments.thumbnails import Thumbnails
 
 _GATHER_MS = 3  # for the rest of a frame's deltas, which are decoded right after the first
 _SHORTEST_FRAME_MS = 24
@@ -34,15 +42,17 @@ class Transcript(QAbstractScrollArea):
     moved = Signal()  # by the reader
     grew = Signal()
 
-    def __init__(self, branch: Branch, zoom: float) -> None:
+    def __init__(self, branch: Branch, tasks: Tasks) -> None:
         super().__init__()
+        self.answer_keys: dict[Action, str] = {}
+        self._tasks = tasks
         self.setViewport(QWidget())  # to wrap the default one, PySide would build every widget class
         self.marks = Marks()
         self.hovered: Control | None = None
         self.done: Control | None = None  # shows a tick for a moment
         self.current: int | None = None  # the depth of the message that the keyboard is on
         self._formulas = Formulas(self.refresh_soon)
-        self.stack = Layout(branch, RowMaker(Look(zoom), self._formulas), None)
+        self.stack = Layout(branch, self._new_rows(Look(1)), None)
         self._canvas = Canvas(self.viewport())
         self._refreshed = self._bar_rests_until = 0.0
         self._due = False
@@ -74,11 +84,11 @@ class Transcript(QAbstractScrollArea):
 
     def open(self, branch: Branch, bookmark: Bookmark | None) -> None:
         self.marks, self.current, self._to_glide = Marks(), None, 0
-        self.stack = Layout(branch, RowMaker(self.look, self._formulas), bookmark)
+        self.stack = Layout(branch, self._new_rows(self.look), bookmark)
         self.refresh()
 
     def restyle(self, zoom: float) -> None:
-        self.stack.rows = RowMaker(Look(zoom), self._formulas)
+        self.stack.rows = self._new_rows(Look(zoom))
         self.refresh()
 
     def release(self) -> None:
@@ -179,6 +189,18 @@ class Transcript(QAbstractScrollArea):
 
     def scrollContentsBy(self, dx: int, dy: int) -> None:
         """The layout scrolls by itself; the bar only shows where it is."""
+
+    def _new_rows(self, look: Look) -> RowMaker:
+        def thumbnail(file: Attachment, side: int) -> QPixmap | None:
+            return self._thumbnails.get(self.branch.db, file, side, self.devicePixelRatioF())
+
+        return RowMaker(look, self._formulas, thumbnail, self.answer_keys)
+
+    @cached_property
+    def _thumbnails(self) -> Thumbnails:
+        from chatdesk.ui.attachments.thumbnails import Thumbnails
+
+        return Thumbnails(self._tasks, self.refresh_soon)
 
     def _timer(self, slot: Callable[[], None], *, single: bool) -> QTimer:
         timer = QTimer(self, singleShot=single, timerType=Qt.TimerType.PreciseTimer)

@@ -1,0 +1,145 @@
+"""Makes a request of stored messages. The same messages and recipe always give the same request."""
+
+import asyncio
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import zip_longest
+from typing import NamedTuple
+
+from chatdesk.chat.recipe import Recipe
+from chatdesk.model import (
+    Attachment,
+    CallState,
+    Media,
+    Message,
+    Model,
+    Part,
+    Reasoning,
+    Role,
+    Round,
+    Text,
+    ToolCall,
+    ToolResult,
+    UserError,
+)
+from chatdesk.providers.events import Content, Request, Said
+from chatdesk.store import history, parts
+from chatdesk.store.database import Database
+
+# Most servers cannot continue a reply of their own, so they are asked to in words.
+GO_ON = "Continue your last reply exactly where it broke off. Repeat nothing, and add no introduction."
+
+_NOT_RUN = "The call was not run."
+_UNFINISHED = {
+    CallState.NOT_RUN: _NOT_RUN,
+    CallState.ASKING: _NOT_RUN,
+    CallState.RUNNING: "The call was cut short while it ran. It may or may not have had its effect.",
+}
+
+Files = Mapping[Attachment, Sequence[Text | Media]]
+
+
+class Composed(NamedTuple):
+    request: Request
+    notes: list[str]  # on each file that could not be sent
+
+
+async def compose(db: Database, chat_id: str, reply: Message, maker: str, recipe: Recipe) -> Composed:
+    """For the round of `reply` that the recipe describes. `maker` is the model that is asked."""
+    above = await db.read_long(history.read, chat_id, recipe.span.stretches(reply.depth))
+    own = replace(reply, parts=reply.parts[: recipe.own])
+    files, notes = await _convert(db, [*above, own], recipe.model)
+
+    def build() -> list[Said]:
+        said = [each for m in above for each in _said(m, maker, files, has_tools=bool(recipe.tools))]
+        said += _said(own, maker, files, has_tools=True)
+        if recipe.beginning and isinstance(begun := reply.parts[recipe.own], Text):
+            said.append(Said(Role.ASSISTANT, (Text(begun.text[: recipe.beginning]),)))
+            said.append(Said(Role.USER, (Text(GO_ON),)))
+        return said
+
+    without = recipe.sent.without if recipe.sent else ()
+    request = Request(recipe.model, await asyncio.to_thread(build), recipe.settings, recipe.tools, without)
+    return Composed(request, notes)
+
+
+def rounds_of(reply: Message) -> Iterator[tuple[Round, tuple[Part, ...]]]:
+    """An imported reply has no rounds. Only its text is taken, as its tools were another program's."""
+    if not reply.rounds:
+        yield Round(0, ""), tuple(part for part in reply.parts if isinstance(part, Text))
+    for each, following in zip_longest(reply.rounds, reply.rounds[1:]):
+        yield each, reply.parts[each.place : following.place if following else None]
+
+
+async def _convert(db: Database, messages: Sequence[Message], model: Model) -> tuple[Files, list[str]]:
+    """A file of the new message that cannot be sent is an error. For an older one the model gets a remark."""
+    newest = next((message for message in reversed(messages) if message.role is Role.USER), None)
+    files: dict[Attachment, Sequence[Text | Media]] = {}
+    notes = []
+    for message in messages:
+        for file in message.parts if message.role is Role.USER or message.rounds else ():
+            if isinstance(file, Attachment):
+                try:
+                    files[file] = await _convert_one(db, file, model)
+                except UserError as error:
+                    if message is newest and file.hash:
+                        raise
+                    files[file] = [Text(f"[The file {file.name} is left out.]")]
+                    notes.append(f"Not sent: {error}")
+    return files, notes
+
+
+async def _convert_one(db: Database, file: Attachment, model: Model) -> Sequence[Text | Media]:
+    from chatdesk.files.converting import convert
+
+    if not file.hash:
+        raise UserError(f"{file.name} was not in the import.")
+    return (await convert(file, partial(db.read_long, parts.blob, file.hash), model)).parts
+
+
+def _said(message: Message, maker: str, files: Files, *, has_tools: bool) -> Iterator[Said]:
+    if message.role is not Role.ASSISTANT:
+        if content := _content(message.parts, files):
+            yield Said(message.role, content)
+        return
+    for each, made in rounds_of(message):
+        is_own, exchanges = each.maker == maker, _exchanges(made)
+        thought = [part for part in made if isinstance(part, Reasoning) and is_own]
+        text = _content([part for part in made if isinstance(part, Text)], files)
+        if exchanges and has_tools:
+            yield Said(Role.ASSISTANT, (*thought, *text, *(c for c, _ in exchanges)), each.replay * is_own)
+            images = _content([part for part in made if isinstance(part, Attachment)], files)
+            yield Said(Role.USER, (*(result for _, result in exchanges), *images))
+        elif exchanges:  # some servers refuse calls of tools that the request does not offer
+            told = [_told(call, result) for call, result in exchanges if result.text != _NOT_RUN]
+            if text or told:
+                yield Said(Role.ASSISTANT, (*text, *told))
+        elif text:
+            yield Said(Role.ASSISTANT, (*thought, *text), each.replay * is_own)
+
+
+def _content(stored: Sequence[Part], files: Files) -> tuple[Content, ...]:
+    content: list[Content] = []
+    for part in stored:
+        if isinstance(part, Text) and part.text.strip():
+            content.append(part)
+        elif isinstance(part, Attachment):
+            content += files.get(part, ())
+    return tuple(content)
+
+
+def _exchanges(made: Sequence[Part]) -> list[tuple[ToolCall, ToolResult]]:
+    """Each call with a result, whatever became of it."""
+    found = []
+    for call, after in zip_longest(made, made[1:]):
+        if isinstance(call, ToolCall) and call.name:
+            result = after if isinstance(after, ToolResult) else ToolResult("", "", CallState.NOT_RUN)
+            found.append(
+                (call, ToolResult(call.id, _UNFINISHED.get(result.state, result.text), result.state))
+            )
+    return found
+
+
+def _told(call: ToolCall, result: ToolResult) -> Text:
+    return Text(f"[I called the tool {call.name} with {call.arguments}. The result:\n{result.text}]")

@@ -1,0 +1,90 @@
+"""How full a chat's context is: estimated from its text, and corrected by what the provider last counted."""
+
+import json
+import sqlite3
+from dataclasses import asdict, dataclass, replace
+from math import inf
+from typing import NamedTuple, Self
+
+from chatdesk.chat.fitting import Span, fit, room_in
+from chatdesk.chat.recipe import Recipe
+from chatdesk.model import Model, Settings, Target, estimate_tokens
+from chatdesk.providers.events import Endpoint
+from chatdesk.store import history, messages, requests
+from chatdesk.store.history import Size
+from chatdesk.store.requests import Record
+
+_OVERHEAD = 200  # tokens: about what a template adds, which would distort the ratio of a short chat
+
+
+@dataclass
+class Context:
+    """The messages above one depth, and the last request among them."""
+
+    sizes: list[Size]
+    target: Target
+    last: Record | None = None
+    is_current: bool = False  # the last request was for the last message
+    scale: float = 1.0  # real tokens for each estimated one
+
+    @classmethod
+    def read(cls, db: sqlite3.Connection, chat_id: str, stop: int, target: Target) -> Self:
+        context = cls(history.sizes(db, chat_id, stop), target)
+        depth, record = requests.last(db, chat_id, len(context.sizes)) or (0, None)
+        if record and record.target.maker == target.maker:
+            context.note(record)
+            context.is_current = depth == len(context.sizes) - 1
+        return context
+
+    def note(self, record: Record) -> None:
+        self.last = record
+        if (recipe := Recipe.of(record)) and record.usage and record.usage.input:
+            self.scale = min(max((record.usage.input + _OVERHEAD) / (recipe.estimate + _OVERHEAD), 0.5), 4)
+
+    def plan(self, recipe: Recipe, own_tokens: int = 0) -> Recipe:
+        """With the span that fits, and its estimate."""
+        before = Span()
+        if (last := self.last and Recipe.of(self.last)) and last.model.context == recipe.model.context:
+            recipe = replace(recipe, learned=recipe.learned or last.learned)
+            before = last.span if last.was_cut else before
+        fixed = recipe.settings.system + "".join(json.dumps(asdict(tool)) for tool in recipe.tools)
+        extra = own_tokens + estimate_tokens(len(fixed.encode()))
+        room = room_in(recipe.context, recipe.settings.reply_limit) if recipe.context else inf
+        span = fit(self.sizes, room / self.scale - extra, before)
+        was_cut = span != fit(self.sizes, inf, Span()) if span.first else False
+        return replace(recipe, span=span, was_cut=was_cut, estimate=extra + span.tokens(self.sizes))
+
+    def learn(self, refused: Recipe, named: int | None) -> Recipe:
+        """The server found a request too long, and may have named its context."""
+        context = named or refused.context or round(0.9 * refused.estimate * self.scale)
+        room = room_in(context, refused.settings.reply_limit)
+        self.scale = max(self.scale, 1.05 * room / (refused.estimate or 1))
+        return replace(refused, learned=context)
+
+
+class Use(NamedTuple):
+    tokens: int = 0
+    is_counted: bool = False  # by the provider
+    context: int | None = None
+    left_out: int = 0  # messages
+
+
+def measure(db: sqlite3.Connection, chat_id: str, target: Target, model: Model, settings: Settings) -> Use:
+    """What a chat's next request will begin with."""
+    context = Context.read(db, chat_id, messages.END, target)
+    plan, last = context.plan(Recipe(Endpoint(""), model, settings)), context.last
+    left_out = len(context.sizes) - sum(map(len, plan.span.stretches(len(context.sizes))))
+    if (
+        context.is_current
+        and last
+        and last.usage
+        and (last.first, last.system) == (plan.span.first, settings.system)
+    ):
+        return Use(last.usage.input + last.usage.output, True, plan.context, left_out)
+    return Use(round(plan.estimate * context.scale), False, plan.context, left_out)
+
+
+def cut_depth(db: sqlite3.Connection, chat_id: str, count: int) -> int | None:
+    """Where the last request began, if older turns had to be left out of it."""
+    _, record = requests.last(db, chat_id, count) or (0, None)
+    return record.first if record and (recipe := Recipe.of(record)) and recipe.was_cut else None

@@ -1,0 +1,63 @@
+"""A reply's requests, made again from their records, for the user to read or to repeat with curl."""
+
+import asyncio
+import hashlib
+import json
+import re
+import shlex
+from dataclasses import dataclass
+
+from chatdesk.chat.composing import compose
+from chatdesk.chat.recipe import Recipe
+from chatdesk.model import Message, UserError
+from chatdesk.providers.events import Sent
+from chatdesk.providers.protocols import encode
+from chatdesk.store.database import Database
+from chatdesk.store.requests import Record
+
+_VARIABLE = re.compile(r"(\$[A-Z_][A-Z0-9_]*)")
+_CURL_ADDS = ("host", "content-length", "connection")
+_LONG_DATA = re.compile(r'(?<=[",])([A-Za-z0-9+/_-]{60})[A-Za-z0-9+/_=-]{2000,}(?=")')
+
+
+@dataclass(frozen=True)
+class Inspection:
+    sent: Sent | None  # None for the built-in model, and for a request that was stopped before it left
+    body: str
+    is_exact: bool  # false once a message that was in it has been deleted
+
+    def readable(self) -> str:
+        """The body indented, with the data of files shortened."""
+        short = _LONG_DATA.sub(lambda data: f"{data[1]}… ({len(data[0]):,} characters)", self.body)
+        return json.dumps(json.loads(short), ensure_ascii=False, indent=2)
+
+    def curl(self) -> str:
+        """For a POSIX shell. The body goes through a pipe, as one argument may hold only 128 kB."""
+        assert self.sent
+        lines = [
+            f"printf %s {shlex.quote(self.body)} |\n"
+            f"curl --no-buffer --globoff --url {shlex.quote(self.sent.url)}"
+        ]
+        for name, value in self.sent.headers.items():
+            if name.lower() not in _CURL_ADDS:
+                lines.append(f"--header {_with_variables(f'{name}: {value}')}")
+        return " \\\n  ".join([*lines, "--data-binary @-"])
+
+
+async def inspect(db: Database, chat_id: str, reply: Message, record: Record) -> Inspection:
+    if not (recipe := Recipe.of(record)):
+        raise UserError("No request is on record: this reply was imported, or ended before it was asked for.")
+    request, _ = await compose(db, chat_id, reply, record.target.maker, recipe)
+
+    def build() -> Inspection:
+        body = encode(recipe.endpoint, request)
+        is_exact = not recipe.sent or hashlib.sha256(body).hexdigest() == recipe.sent.digest
+        return Inspection(recipe.sent, body.decode(), is_exact)
+
+    return await asyncio.to_thread(build)
+
+
+def _with_variables(text: str) -> str:
+    """One shell word, in which only the variables that stand for secrets are expanded."""
+    pieces = _VARIABLE.split(text)
+    return "".join(f'"{each}"' if n % 2 else shlex.quote(each) for n, each in enumerate(pieces) if each)

@@ -1,0 +1,32 @@
+"""What a turn is given: a message to send, and who is to answer it and how."""
+
+from __future__ import annotations
+
+from collections.abc import Awaitable, Callable, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from chatdesk.model import Attachment, Message, Settings, Target
+
+if TYPE_CHECKING:
+    from chatdesk.tools.toolbox import Kit
+
+
+class Draft(NamedTuple):
+    text: str
+    files: tuple[Attachment, ...] = ()  # their blobs are in the store
+    editing: int | None = None  # the id of the message that this is another version of
+
+    @classmethod
+    def version_of(cls, message: Message) -> Draft:
+        return cls(message.text, tuple(p for p in message.parts if isinstance(p, Attachment)), message.id)
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.text.strip() or self.files)
+
+
+class Order(NamedTuple):
+    target: Target
+    settings: Settings = Settings()
+    open_kit: Callable[[], Awaitable[Kit]] | None = None
+    allowed: Sequence[str] | None = None  # where there is no one to ask: the tools that may run

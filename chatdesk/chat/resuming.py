@@ -1,0 +1,28 @@
+"""What a new version takes over from a reply that broke off, so that no tool is run a second time."""
+
+from typing import NamedTuple
+
+from chatdesk.chat.composing import rounds_of
+from chatdesk.model import CallState, Message, Outcome, Part, Round, ToolResult, text_of
+
+_UNTOUCHED = (CallState.NOT_RUN, CallState.ASKING)
+
+
+class Inheritance(NamedTuple):
+    parts: tuple[Part, ...] = ()
+    rounds: tuple[Round, ...] = ()
+    text: str = ""  # to go on from
+
+
+def has_acted(parts: tuple[Part, ...]) -> bool:
+    return any(isinstance(part, ToolResult) and part.state not in _UNTOUCHED for part in parts)
+
+
+def inheritance(old: Message, *, goes_on: bool) -> Inheritance:
+    """Retrying a failure keeps the tool rounds, and going on keeps the text after them too."""
+    if not (goes_on or old.outcome in (Outcome.ERROR, Outcome.INTERRUPTED)):
+        return Inheritance()
+    ends = [each.place + len(made) for each, made in rounds_of(old) if has_acted(made)]
+    end = max(ends, default=0)
+    rounds = tuple(each for each in old.rounds if each.place < end)
+    return Inheritance(old.parts[:end], rounds, text_of(old.parts[end:]) * goes_on)

@@ -1,0 +1,53 @@
+"""A chat's branch as a request needs it: the size of every message, and the contents of those that fit."""
+
+import sqlite3
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from chatdesk.model import Message, Role, estimate_tokens
+from chatdesk.store import parts
+
+_UNKNOWN_FILE = 1000  # tokens, for an imported file that is not text
+
+
+class Size(NamedTuple):
+    role: str
+    tokens: int
+    has_files: bool
+    pinned: bool
+    ends_context: bool
+
+
+def sizes(db: sqlite3.Connection, chat_id: str, stop: int) -> list[Size]:
+    """By depth. Reasoning is not counted, as few providers read it again."""
+    rows = db.execute(
+        "SELECT role, total(length(CAST(text AS BLOB))), total(CASE"
+        "  WHEN blob_hash ISNULL THEN 0"
+        "  WHEN details ->> 'tokens' THEN details ->> 'tokens'"
+        "  WHEN details ->> 'media_type' LIKE 'text/%'"
+        "   THEN (SELECT length(data) / 3 FROM blobs WHERE hash = blob_hash)"
+        f"  ELSE {_UNKNOWN_FILE} END), pinned, ends_context"
+        " FROM branches b JOIN messages ON id = b.message_id"
+        " LEFT JOIN parts p ON p.message_id = id AND kind != 'reasoning'"
+        " WHERE b.chat_id = ? AND depth < ? GROUP BY depth ORDER BY depth",
+        (chat_id, stop),
+    )
+    return [
+        Size(role, estimate_tokens(text) + int(files), bool(files) and role == Role.USER, pinned, ends)
+        for role, text, files, pinned, ends in rows
+    ]
+
+
+def read(db: sqlite3.Connection, chat_id: str, stretches: Iterable[range]) -> list[Message]:
+    """The messages at some depths. With only what a request needs, this is far quicker than a page."""
+    found = []
+    for depths in stretches:
+        bounds = (chat_id, depths.start, depths.stop)
+        contents, rounds = parts.load(db, *bounds), parts.load_rounds(db, *bounds)
+        query = "SELECT id, role FROM branches b JOIN messages ON id = message_id"
+        rows = db.execute(f"{query} WHERE b.chat_id = ? AND depth >= ? AND depth < ? ORDER BY depth", bounds)
+        found += [
+            Message(key, Role(role), tuple(contents.get(key, ())), rounds=tuple(rounds.get(key, ())))
+            for key, role in rows
+        ]
+    return found

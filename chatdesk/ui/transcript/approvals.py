@@ -1,0 +1,40 @@
+"""Passes on what the user answers when a reply asks whether to run a tool, or to go on."""
+
+from PySide6.QtWidgets import QLineEdit
+
+from chatdesk.chat.reply import MORE_ROUNDS, Answer, Reply
+from chatdesk.model import Bookmark, Position
+from chatdesk.ui.controls import Tone
+from chatdesk.ui.dialogs import Dialog
+from chatdesk.ui.transcript.bubble import FOLD, NOTE
+from chatdesk.ui.transcript.row import Action
+from chatdesk.ui.transcript.view import Transcript
+from chatdesk.ui.words import tr
+
+
+def answer(view: Transcript, reply: Reply, place: int, action: Action) -> None:
+    """`place` is that of the call."""
+    if action is not Action.DENY:
+        reply.answer(place, Answer(True, always=action is Action.ALWAYS_ALLOW and place != MORE_ROUNDS))
+    elif place == MORE_ROUNDS:
+        reply.answer(place, Answer(False))
+    else:
+        reason = QLineEdit(placeholderText=tr("A reason for the model, if you like"), maxLength=2000)
+        reason.setAccessibleName(tr("Reason"))
+        dialog = Dialog(view, tr("Deny the call"), "", reason)
+        dialog.offer(
+            tr("Deny"), lambda: reply.answer(place, Answer(False, reason=reason.text())), Tone.ACCENT
+        )
+        dialog.open()
+
+
+def answer_first(view: Transcript, action: Action) -> None:
+    """For a key. A question that is out of sight is only brought into it, so that none is answered unseen."""
+    if not ((reply := view.branch.reply) and reply.questions):
+        return
+    place, depth = min(reply.questions), reply.stored.depth
+    position = Position(depth, NOTE) if place == MORE_ROUNDS else Position(depth, place + 1, FOLD)
+    if view.stack.shows(position) and view.isVisible():
+        answer(view, reply, place, action)
+    else:
+        view.go_to(Bookmark(position, view.stack.height * 2 // 3))

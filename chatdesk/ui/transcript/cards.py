@@ -1,0 +1,94 @@
+"""Lays out a tool call's card: the row above its arguments, and the row below them."""
+
+from collections.abc import Mapping
+from functools import partial
+
+from PySide6.QtCore import QPointF, QRectF
+
+from chatdesk.model import CallState, ToolResult
+from chatdesk.ui.icons import paint_icon
+from chatdesk.ui.transcript import shapes
+from chatdesk.ui.transcript.look import BLOCK_GAP, CARD_RADIUS, Look
+from chatdesk.ui.transcript.row import Action, Control, Drawing, Offer, Row, control_width
+from chatdesk.ui.words import tr
+
+PAD = 12
+
+
+def _state_text(result: ToolResult, *, live: bool) -> str:
+    took = tr("{:.1f} s").format(result.seconds)
+    match result.state:
+        case CallState.ASKING if live:
+            return tr("Waiting for you")
+        case CallState.RUNNING:
+            return tr("Running…") if live else tr("Cut short while running")
+        case CallState.DONE:
+            return f"{tr('Done')} · {took}" if result.seconds else tr("Done")
+        case CallState.FAILED:
+            return f"{tr('Failed')} · {took}" if result.seconds else tr("Failed")
+        case CallState.DENIED:
+            return tr("Denied")
+    return "" if live else tr("Not run")
+
+
+def call_row(
+    name: str, result: ToolResult | None, width: int, look: Look, *, is_open: bool, live: bool, top: int
+) -> Row:
+    """An imported call may have no result beside it."""
+    c, height, state = look.colours, round(32 * look.zoom), _state_text(result, live=live) if result else ""
+    rect, size = QRectF(0, top, width, height), round(15 * look.zoom)
+    inks = {CallState.FAILED: c.danger, CallState.ASKING: c.accent if live else c.dim}
+    ink = inks.get(result.state, c.dim) if result else c.dim
+    room = width - PAD - size - 2 * PAD - look.small.metrics.horizontalAdvance(state)
+    icon, name = "down" if is_open else "right", name[:200]
+    title = QRectF(PAD + size + 2, top + 4, min(room, control_width(look, icon, name)), height - 7)
+    return Row(
+        top + height,
+        controls=[Control(Action.FOLD, title, icon, name, strong=True)],
+        under=[
+            shapes.card(rect, CARD_RADIUS, CARD_RADIUS * (not result and not is_open), c.code, c.line),
+            partial(
+                paint_icon,
+                name="tool",
+                centre=QPointF(PAD + size / 2, rect.center().y()),
+                colour=c.accent,
+                size=size,
+            ),
+            shapes.words(state, rect.adjusted(0, 1, -PAD, 0), look.small, ink, right=True),
+        ],
+        said=f"{tr('Tool call: {}').format(name)}. {state}",
+    )
+
+
+def result_row(result: ToolResult, width: int, look: Look, *, is_open: bool) -> Row:
+    """The line that opens the result. A failure shows its first words without that."""
+    title = tr("Result")
+    if result.state is not CallState.DONE and not is_open:
+        title = " ".join(result.text[:300].split())
+    icon, height = "down" if is_open else "right", round(30 * look.zoom)
+    rect = QRectF(6, 4, min(width - 12, control_width(look, icon, title)), height - 7)
+    return Row(height, controls=[Control(Action.FOLD, rect, icon, title)], over=[_rule(width, look)])
+
+
+def question_row(width: int, look: Look, keys: Mapping[Action, str]) -> Row:
+    row = Row(2, over=[_rule(width, look)])
+    offers = [
+        Offer(Action.ALLOW, "check", tr("Allow")),
+        Offer(Action.ALWAYS_ALLOW, "", tr("Always allow this tool")),
+        Offer(Action.DENY, "close", tr("Deny…")),
+    ]
+    row.offer([offer._replace(keys=keys.get(offer.action, "")) for offer in offers], PAD, width - PAD, look)
+    row.height += BLOCK_GAP
+    return framed(row, width, look, closes=True)
+
+
+def framed(row: Row, width: int, look: Look, *, closes: bool, opens: bool = False) -> Row:
+    """Put the card under a row, with its bottom edge unless more rows of it follow."""
+    rect, c = QRectF(0, 0, width, row.height), look.colours
+    row.under.insert(0, shapes.card(rect, CARD_RADIUS * opens, CARD_RADIUS * closes, c.code, c.line))
+    row.height += BLOCK_GAP * closes
+    return row
+
+
+def _rule(width: int, look: Look) -> Drawing:
+    return shapes.bar(QRectF(CARD_RADIUS, 0, width - 2 * CARD_RADIUS, 1), look.colours.line)
