@@ -12,7 +12,7 @@ os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.fail.Keyring"
 if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:  # as in a background job, whose children inherit that
     signal.signal(signal.SIGINT, signal.default_int_handler)
 
-pytest_plugins = ["tests.providers.builtin.fixtures"]
+pytest_plugins = ["tests.providers.builtin.fixtures", "tests.keyrings", "tests.chat.launches"]
 
 
 @pytest.fixture(autouse=True)

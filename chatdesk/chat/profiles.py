@@ -103,7 +103,7 @@ class Profiles:
         """Add, change or remove one, along with its models. Nothing changes unless it can be written."""
 
         def moved(targets: list[Target]) -> list[Target]:
-            ours = {t: new and new.target(t.model) for t in targets if old and old.serves(t)}
+            ours = {t: new.target(t.model) if new else None for t in targets if old and old.serves(t)}
             return list(dict.fromkeys(filter(None, (ours.get(t, t) for t in targets))))
 
         def adopt(_: object) -> None:

@@ -39,7 +39,7 @@ def clean_proxy(text: str) -> str:
             scheme = re.sub("^socks$", "socks5", (parts[1] or "http").lower())
             place, usual_port = urlsplit(f"//{parts[3]}"), _SCHEMES[scheme]
             login = ":".join(quote(unquote(part), safe="*") for part in (parts[2] or "").split(":", 1))
-            if place.hostname and place.netloc == parts[3]:
+            if place.hostname and place.port != 0 and place.netloc == parts[3]:
                 port = "" if place.port else f":{usual_port}"
                 return f"{scheme}://{login}{'@' * bool(login)}{place.netloc.lower().rstrip(':')}{port}"
     raise UserError("A proxy's address looks like http://host:8080 or socks5://name:password@host:1080.")

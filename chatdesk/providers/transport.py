@@ -148,7 +148,7 @@ def _route(url: str, via: str | None) -> str:
 
 
 async def _send(client: httpx.AsyncClient, request: httpx.Request) -> httpx.Response:
-    """Paces each new socket, and closes it after a fault: httpcore does not during a TLS or SOCKS handshake."""
+    """Paces each new socket, and closes it after a fault: httpcore does not during a handshake."""
     from chatdesk.providers.pacing import PacedStream
 
     opened: list[Any] = []

@@ -79,7 +79,7 @@ class ModelChoice(QObject):
         self.changed.emit()
 
     def known(self) -> Model | None:
-        return self.target and self._directory.known(self.target)
+        return self._directory.known(self.target) if self.target else None
 
     def require(self) -> Target | None:
         """The model; if there is none yet, the user is asked for one."""

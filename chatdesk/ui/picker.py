@@ -77,7 +77,8 @@ class Picker(Overlay[Target]):
         self._providers = profiles.all()
         lists = [(p, self._directory.lists.titles(p)) for p in self._providers]
         lists.append((builtin, {offer.id: offer.title for offer in offers() if library.locate(offer.id)}))
-        first, last = [], []
+        first: list[Row] = []
+        last: list[Row] = []
         ahead = dict.fromkeys([*profiles.favourites, *profiles.recent[:_RECENT]])
         for target in dict.fromkeys([*ahead, *profiles.recent]):
             for profile, titles in lists:

@@ -1,10 +1,6 @@
 import socket
 from dataclasses import replace
 
-import keyring
-import pytest
-from keyring.backend import KeyringBackend
-
 from chatdesk.model import Outcome
 from chatdesk.providers.builtin.models import offers
 from chatdesk.providers.catalogue import Provider
@@ -14,26 +10,9 @@ from tests.server import FakeServer
 KEY = "sk-very-secret-key"
 
 
-@pytest.fixture
-def system_keyring():
-    class InMemory(KeyringBackend):
-        priority = 5
-
-        def get_password(self, service, name):
-            return saved.get(name)
-
-        def set_password(self, service, name, password):
-            saved[name] = password
-
-    saved, before = {}, keyring.get_keyring()
-    keyring.set_keyring(InMemory())
-    yield saved
-    keyring.set_keyring(before)
-
-
 def set_up_provider(user, key):
     card = user.window.models.page.provider
-    card.key.setFocus()
+    card.fields.key.setFocus()
     user.sends(key)
     user.waits_to_see("Models listed: 2")
     card.model.setCurrentText("tiny")
@@ -71,7 +50,7 @@ def test_a_key_goes_to_the_keyring_and_to_no_file(newcomer, server, system_keyri
     newcomer.chats(server, "Hello", "Hi")
 
     assert newcomer.transcript() == ["Hello", "Hi"]
-    assert system_keyring == {server.url: KEY}
+    assert [KEY in secret for secret in system_keyring.values()] == [True]
     assert not any(KEY.encode() in path.read_bytes() for path in data_folder.iterdir())
 
 
@@ -95,7 +74,7 @@ def test_with_no_keyring_a_key_lasts_until_exit_and_the_variable_is_named(newcom
 def test_the_connection_test_names_a_wrong_key_without_showing_it(newcomer, server):
     server.key = "another"
     newcomer.opens_the_app()
-    newcomer.window.models.page.provider.key.setFocus()
+    newcomer.window.models.page.provider.fields.key.setFocus()
     newcomer.sends(KEY)
     newcomer.waits_to_see("HTTP 401: Wrong key: [key]")
 
@@ -106,15 +85,20 @@ def test_a_saved_key_does_not_follow_an_edited_address(newcomer, server, system_
     newcomer.opens_the_app()
     set_up_provider(newcomer, KEY)
     newcomer.clicks(newcomer.window.workspace.sidebar.models)
-    newcomer.window.models.page.provider.address.setText(other.url)
-    newcomer.clicks(newcomer.window.models.page.provider.use)
+    card = newcomer.window.models.page.provider
+    card.fields.address.setEditText(other.url)
+    for button in (card.test, card.use):
+        newcomer.clicks(button)
+        newcomer.waits_to_see("go to no other address")
+        card.say("")
+    assert not other.requests
+
+    card.fields.key.clear()
+    newcomer.clicks(card.use)
     newcomer.waits_until(newcomer.view.isVisible)
     newcomer.chats(other, "Hello", "Hi")
-    assert "Authorization" not in other.requests[0].headers
-
-    newcomer.presses("Ctrl+Shift+M", "Down", "Return")
-    newcomer.chats(server, "Back", "Hi")
-    assert server.requests[-1].headers["Authorization"] == f"Bearer {KEY}"
+    assert not any("Authorization" in request.headers for request in other.requests)
+    newcomer.waits_until(lambda: not system_keyring)
 
 
 def test_chatting_with_the_real_built_in_model(trial_library, newcomer, pytestconfig):

@@ -25,7 +25,8 @@ class ProviderFields(QWidget):
         self._profiles, self._environment = directory.profiles, directory.environment
         self.kind, self.protocol = choice(tr("Provider")), choice(tr("Protocol"))
         self.address, self.sees = choice(tr("Address"), editable=True), choice(tr("Images"))
-        self.title = QLineEdit(placeholderText=tr("Name"), maxLength=60, accessibleName=tr("Name"))
+        self.title = QLineEdit(placeholderText=tr("Name"), maxLength=60)
+        self.title.setAccessibleName(tr("Name"))
         self.key = QLineEdit(echoMode=QLineEdit.EchoMode.Password)
         self.headers = text_area(2, tr("X-Team: blue\nA line for each. Kept in the keyring."), mono=True)
         self.extra = text_area(2, '{"top_p": 0.9}', mono=True)

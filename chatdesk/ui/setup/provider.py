@@ -62,7 +62,7 @@ class ProviderCard(Card):
                 return self.edit(self._old)
         blank = Profile("", "", "")
         listed = (
-            Profile("", p.title, next(iter(p.addresses), ""), p.protocol, kind)
+            Profile("", p.title, p.addresses[0], p.protocol, kind)
             for p in profiles.catalogue
             if p.name == kind
         )
