@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import Any
 
 from chatdesk.files import isolation, plain
-from chatdesk.files.forms import Converted, Form, Remark
+from chatdesk.files.forms import PDF, TEXT, Converted, Form, Remark
 from chatdesk.files.reading import check_size
 from chatdesk.model import Attachment, Model, UserError
 from chatdesk.recent import Recent
@@ -18,6 +18,7 @@ __all__ = ["Converted", "Form", "Remark", "convert", "examine", "page_picture", 
 
 _MOST_TOKENS = 3_000_000  # for a model whose context is not known
 _LEEWAY = 1.3  # as tokens are only estimated
+_SHORT_TEXT = 6 * 2**20  # decoding more would hold the interpreter lock for too long
 _SIGNS = re.compile(
     rb"(?P<pdf>(?:\xef\xbb\xbf)?\s{0,999}%PDF-\d)"
     rb"|(?P<word>PK\x03\x04)"
@@ -50,6 +51,8 @@ async def convert(attachment: Attachment, load: Callable[[], Awaitable[bytes]], 
     name, pages = attachment.name, attachment.pages
     if attachment.hash is None:
         raise UserError(f"{name} was imported without its content.")
+    if attachment.media_type == TEXT:  # its size is the same for every model
+        _check_room(attachment, attachment.tokens, model)
     limits = model.image_side, model.image_bytes, model.reads_pdf, model.pdf_pages, model.pdf_bytes
     key = attachment.hash, name, pages, model.sees is False, limits
     if (converted := _converted.use(key)) is None:
@@ -57,10 +60,7 @@ async def convert(attachment: Attachment, load: Callable[[], Awaitable[bytes]], 
         if model.sees is False and _reader(data) == "images":
             raise UserError(f"{name} is an image, and this model cannot see. Choose one that can.")
         converted = _converted[key] = await _run("convert", name, data, pages, model)
-    if converted.tokens > (model.context * _LEEWAY if model.context else _MOST_TOKENS):
-        room = f"this model holds {model.context:,}" if model.context else f"the limit is {_MOST_TOKENS:,}"
-        advice = "Narrow it with a page range." if attachment.media_type.endswith("pdf") else "Send a part."
-        raise UserError(f"{name} takes about {converted.tokens:,} tokens, and {room}. {advice}")
+    _check_room(attachment, converted.tokens, model)
     return converted
 
 
@@ -79,13 +79,20 @@ async def page_picture(name: str, data: bytes, pages: str, place: int, side: int
     return found
 
 
-def _reader(data: bytes) -> str | None:
+def _check_room(attachment: Attachment, tokens: int, model: Model) -> None:
+    if tokens > (model.context * _LEEWAY if model.context else _MOST_TOKENS):
+        room = f"this model holds {model.context:,}" if model.context else f"the limit is {_MOST_TOKENS:,}"
+        advice = "Narrow it with a page range." if attachment.media_type == PDF else "Attach a part of it."
+        raise UserError(f"{attachment.name} takes about {tokens:,} tokens, and {room}. {advice}")
+
+
+def _reader(data: bytes) -> str:
     match = _SIGNS.match(data)
-    return match.lastgroup if match else None
+    return str(match.lastgroup) if match else "plain"
 
 
 async def _run(job: str, name: str, data: bytes, *arguments: object) -> Any:
-    if (reader := _reader(data)) is None:
+    if (reader := _reader(data)) == "plain" and len(data) <= _SHORT_TEXT:
         return await asyncio.to_thread(getattr(plain, job), name, data, *arguments)
     if reader in _REFUSALS:
         raise UserError(_REFUSALS[reader].format(name))

@@ -57,12 +57,11 @@ def encode(name: str, image: Image.Image, most_bytes: int, *, lossless: bool = F
 
 def _pixels(name: str, image: Image.Image, side: int) -> Image.Image:
     """In RGB or RGBA."""
-    width, height = image.size
-    shrink = max(width / side, height / side, 1)
-    image.draft(None, (int(width / shrink) or 1, int(height / shrink) or 1))
+    image.draft(None, _fitted(image, side))
     if image.width * image.height > _MOST_PIXELS:
         raise UserError(
-            f"{name} has {width:,} by {height:,} pixels, over the limit of {_MOST_PIXELS // 10**6} million."
+            f"{name} has {image.width:,} by {image.height:,} pixels,"
+            f" over the limit of {_MOST_PIXELS // 10**6} million."
         )
     image.load()
     with suppress(SyntaxError, TypeError, ValueError):  # broken EXIF data spoils no picture
@@ -75,12 +74,17 @@ def _pixels(name: str, image: Image.Image, side: int) -> Image.Image:
     mode = "RGBA" if image.has_transparency_data else "RGB"
     if image.mode not in (mode, "CMYK"):
         image = image.convert(mode)
-    image.thumbnail((side, side), Image.Resampling.LANCZOS)
+    image = image.resize(_fitted(image, side), Image.Resampling.LANCZOS)
     if profile:
         with suppress(ImageCms.PyCMSError):
             srgb = ImageCms.createProfile("sRGB")
             image = ImageCms.profileToProfile(image, io.BytesIO(profile), srgb, outputMode=mode) or image
     return image.convert(mode)
+
+
+def _fitted(image: Image.Image, side: int) -> tuple[int, int]:
+    scale = min(side / max(image.size), 1)
+    return round(image.width * scale) or 1, round(image.height * scale) or 1
 
 
 def _opaque(image: Image.Image) -> Image.Image:

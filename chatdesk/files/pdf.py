@@ -96,7 +96,7 @@ def _read(document: pdfium.PdfDocument, number: int) -> _Page:
     with closing(document[number - 1]) as page:  # so that what was typed into a form is part of the page
         pdfium.raw.FPDFPage_Flatten(page, pdfium.raw.FLAT_NORMALDISPLAY)
     with closing(document[number - 1]) as page:
-        text = page.get_textpage().get_text_range().replace("\r\n", "\n").replace("\ufffe", "").strip()
+        text = page.get_textpage().get_text_range().replace("\r\n", "\n").replace("\ufffe", "-\n").strip()
         boxes = [each.get_bounds() for each in page.get_objects([pdfium.raw.FPDF_PAGEOBJ_IMAGE])]
         covered = sum((right - left) * (top - bottom) for left, bottom, right, top in boxes)
         if text:

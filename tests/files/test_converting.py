@@ -105,6 +105,10 @@ def test_a_screenshot_keeps_its_pixels_and_nothing_else():
     assert (got.tobytes(), got.info) == (image.tobytes(), {})
 
 
+def test_a_sliver_stays_an_image():
+    assert seen(picture((1, 30_000))).size == (1, 2048)
+
+
 def test_an_image_is_squeezed_into_the_models_bytes():
     noise = Image.frombytes("RGB", (500, 500), os.urandom(750_000))
     (media,) = sent(saved(noise, "PNG"), replace(ANY, image_bytes=30_000)).parts

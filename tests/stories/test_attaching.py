@@ -13,7 +13,6 @@ from tests.files.samples import SCAN, pdf, picture
 
 @pytest.fixture
 def tray(user):
-    user.pane.composer.tray.show_files(user.db, ())
     return user.pane.composer.tray
 
 
@@ -128,7 +127,7 @@ def test_a_long_paste_is_attached_and_can_be_put_back(user, tray, server):
     user.presses("Ctrl+V", "Ctrl+Up")
     copies(huge)
     user.presses("Ctrl+V")  # in the transcript
-    first, second = chips(user, "Pasted text.txt, As text", "Pasted text 2.txt, ")
+    first, second = chips(user, "Pasted text.txt, As text", "Pasted text 2.txt, As text")
     assert user.draft() == "" and not second.to_text.isVisible()
     user.clicks(first.to_text)
     user.waits_until(lambda: user.draft() == long)
@@ -154,12 +153,23 @@ def test_many_chips_wrap_and_too_many_are_refused(user, tray, file):
     assert shown[-1].hasFocus() and not shown[-1].visibleRegion().isEmpty()
 
 
-def test_a_file_that_is_still_being_read_stays_out_of_the_next_chat(user, tray):
+def test_a_file_that_is_still_being_read_stays_out_of_the_next_chat(user, tray, server):
+    user.chats(server, "Hi", "Hello")
     tray.add("slow.txt", asyncio.Future)
-    waiting = asyncio.ensure_future(tray.ready())
     chips(user, "slow.txt, Reading…")
-    tray.show_files(user.db, ())
+    user.sends("Read this")
+    user.presses("Ctrl+N")
     user.waits_to_see("not attached: slow.txt")
-    with pytest.raises(UserError, match="not sent"):
-        user.awaits(waiting)
-    assert tray.is_empty
+    assert tray.is_empty and user.transcript() == [] and len(server.requests) == 1
+
+
+def test_files_outlast_a_restart_and_can_be_sent_alone(user, server, file):
+    user.drops(file("notes.txt", "Grüße".encode("utf-16")), file("red.bmp", picture(kind="BMP")))
+    chips(user, "notes.txt, As text", "red.bmp, As an image")
+    user.quits()
+    user.opens_the_app(server)
+    server.will_say("Seen")
+    user.presses("Return")
+    user.waits_to_see("Seen")
+    sent = json.dumps(server.requests[-1].body, ensure_ascii=False)
+    assert "Grüße" in sent and "data:image/png;base64," in sent and user.pane.composer.tray.is_empty

@@ -27,10 +27,11 @@ def has_files(data: QMimeData) -> bool:
 def as_file(data: QMimeData, taken: Collection[str]) -> tuple[str, Callable[[], bytes]] | None:
     """For an image or a long text: a name that is not `taken`, and a slow function that gives the bytes."""
     if has_files(data):
-        name = _free_name(tr("Pasted image"), ".png", taken)
-        if png := data.data("image/png"):  # which spares this thread the decoding
-            return name, lambda: bytes(png.data())
-        return name, partial(_png, QImage(data.imageData()))
+        name = partial(_free_name, tr("Pasted image"), taken=taken)
+        for kind in ("png", "jpeg"):  # taking a file as it is spares this thread the decoding
+            if f"image/{kind}" in data.formats() and (raw := bytes(data.data(f"image/{kind}").data())):
+                return name(f".{kind}"), partial(bytes, raw)
+        return name(".png"), partial(_png, QImage(data.imageData()))
     if len(text := data.text()) > LONG_PASTE:
         return _free_name(tr("Pasted text"), ".txt", taken), partial(text.encode, "utf-8-sig", "replace")
     return None

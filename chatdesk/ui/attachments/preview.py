@@ -5,8 +5,8 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from pathlib import Path, PureWindowsPath
 
-from PySide6.QtCore import QSaveFile, QSize, Qt
-from PySide6.QtGui import QKeyEvent, QPixmap
+from PySide6.QtCore import QMargins, QSaveFile, QSize, Qt
+from PySide6.QtGui import QKeyEvent, QPixmap, QResizeEvent
 from PySide6.QtWidgets import QHBoxLayout, QLabel, QStackedWidget, QWidget
 
 from chatdesk.files.converting import Converted, Form, convert, page_picture, thumbnail
@@ -42,8 +42,10 @@ class Preview(Dialog):
         self._load = partial(load, db, attachment)
         self._work: asyncio.Future[None] | None = None
         self._converted: Converted | None = None
+        self._pixmap = QPixmap()
         self._place, self._count = 0, 1
         self.picture = QLabel(tr("Reading…"), alignment=Qt.AlignmentFlag.AlignCenter)
+        self.picture.setObjectName("backdrop")
         self.picture.setMinimumSize(1, 1)
         self.picture.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.words = text_area(4, mono=True, read_only=True)
@@ -67,6 +69,9 @@ class Preview(Dialog):
             self._step(step)
         else:
             super().keyPressEvent(event)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit(self._pixmap)
 
     def _start(self, work: Callable[[], Awaitable[None]]) -> None:
         self._stop()
@@ -121,7 +126,12 @@ class Preview(Dialog):
         self._pager.setVisible(self._count > 1)
 
     def _fit(self, pixmap: QPixmap) -> None:
-        room = (self._views.size() * pixmap.devicePixelRatio()).boundedTo(pixmap.size())
+        if pixmap.isNull():
+            return
+        self._pixmap = pixmap
+        room = (self._views.size().shrunkBy(QMargins(12, 12, 12, 12)) * pixmap.devicePixelRatio()).boundedTo(
+            pixmap.size()
+        )
         smooth = Qt.TransformationMode.SmoothTransformation
         self.picture.setPixmap(pixmap.scaled(room, Qt.AspectRatioMode.KeepAspectRatio, smooth))
 
