@@ -13,10 +13,12 @@ from subprocess import DEVNULL, PIPE
 import pytest
 
 from chatdesk.model import Outcome
+from chatdesk.providers.catalogue import PROTOCOLS
 from chatdesk.store import chats, messages
 from chatdesk.store.database import FILE_NAME, Database
 from tests.providers.builtin.fixtures import TRIAL_MODEL
 from tests.providers.harness import CASES, PATIENCE, check_case, serve_case
+from tests.tools.harness import Puppet, write_servers
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals, pipes and terminals")
 
@@ -254,3 +256,49 @@ def test_with_nothing_set_up_the_advice_works_when_pasted(trial_library, data_fo
     pasted = subprocess.run(line, shell=True, stdin=DEVNULL, capture_output=True, timeout=3 * PATIENCE)
     assert pasted.returncode == 0, pasted.stderr
     assert pasted.stdout.strip()
+
+
+@pytest.fixture
+def puppet(data_folder, tmp_path):
+    made = Puppet(tmp_path / "puppet")
+    write_servers(data_folder, puppet=made.entry)
+    return made
+
+
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+def test_an_allowed_tool_is_run_and_only_the_answer_is_printed(server, at, puppet, protocol):
+    server.will_stream().say("Looking.").call("echo", {"text": "fig"}).finish()
+    server.will_say("A fruit.")
+    status, out, err = ask(*at, "--protocol", protocol, "--allow-tool", "echo", "Go")
+    assert (status, out) == (0, "Looking.\n\nA fruit.\n")
+    assert err.startswith("Ran echo")
+    assert "puppet echo fig" in json.dumps(server.requests[-1].body)
+    assert "spawn" not in json.dumps(server.requests[-1].body)
+
+
+@pytest.mark.parametrize("allowed", [(), ("--allow-tool", "echo")])
+def test_other_calls_are_reported_and_not_run(server, at, puppet, allowed):
+    server.will_call("about", call_id="c1")
+    status, out, _ = ask(*at, *allowed, "--json", "Go")
+    result = json.loads(out)
+    assert (status, result["outcome"]) == (0, "tool_calls")
+    assert result["tool_calls"] == [{"id": "c1", "name": "about", "arguments": "{}"}]
+    assert puppet.heard("tools/call") == puppet.processes() == []
+
+
+def test_a_model_that_never_answers_is_stopped_after_25_rounds(server, at, puppet):
+    for _ in range(30):
+        server.will_call("echo")
+    status, _, err = ask(*at, "--allow-tool", "echo", "Go")
+    assert (status, len(server.requests)) == (1, 25)
+    assert "25 rounds" in err
+
+
+def test_attached_files_are_sent_and_a_missing_one_is_a_wrong_call(server, at, tmp_path):
+    (tmp_path / "笔记.txt").write_text("缓存可以让请求更快。\r\n", encoding="utf-16")
+    server.will_say("Read")
+    assert ask(*at, "--attach", str(tmp_path / "笔记.txt"))[:2] == (0, "Read\n")
+    assert all(text in server.requests[0].turns[0] for text in ("笔记.txt", "缓存可以让请求更快。"))
+    status, _, err = ask(*at, "--attach", str(tmp_path / "gone.txt"), "Hi")
+    assert (status, len(server.requests)) == (2, 1)
+    assert "gone.txt" in err

@@ -58,8 +58,10 @@ class Credentials:
     async def unmask(self, typed: Secrets, draft: Profile, old: Profile | None) -> Secrets:
         """What was typed, with the saved secret in the place of each mask that was left standing."""
         is_kept = MASK in (typed.key, *typed.headers.values())
-        if not (old and (is_kept or MASK in typed.proxy)):
+        if not (is_kept or MASK in typed.proxy):
             return typed
+        if not old:
+            raise UserError("The saved secrets are no longer there. Type them again, or clear them.")
         if is_kept and origin(draft.base_url) != origin(old.base_url):
             raise UserError(
                 f"The saved key and headers are for {host(old.base_url)}, and go to no other address."

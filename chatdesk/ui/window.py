@@ -98,9 +98,11 @@ class Window(QWidget):
     def show_settings(self, page: str = "") -> None:
         from chatdesk.ui.settings.asking import defaults_page
         from chatdesk.ui.settings.dialog import SettingsDialog
+        from chatdesk.ui.tools.page import ToolsPage
 
         pages: dict[str, Callable[[], QWidget]] = self.models.settings_pages()
         pages[tr("Chat defaults")] = lambda: defaults_page(self.options.defaults, self.options.set_defaults)
+        pages[tr("Tools")] = lambda: ToolsPage(self.toolbox, self.tasks)
         SettingsDialog(self, pages, page).open()
 
     def show_trash(self) -> None:
