@@ -160,7 +160,11 @@ async def test_what_git_ignores_is_left_out(rig, top):
     subprocess.run(["git", "init", "-q", top], check=True)  # noqa: ASYNC221
     write(top.parent, {".gitconfig": "[core]\nexcludesFile = ~/mine", "mine": "*.global"})
     write(
-        top, {".git/info/exclude": "*.local", ".gitignore": "\ufeff*.log\r\n/app/anchored\r\nbuild/\r\n!\r\n"}
+        top,
+        {
+            ".git/info/exclude": "*.local",
+            ".gitignore": "\ufeff*.log\r\n/app/anchored\r\nbuild/\r\n!\r\n[b-a]\r\n",
+        },
     )
     write(top, {"app/sub/.gitignore": "!keep.log\nnested\n!build/", "app/build/.gitignore": "!*"})
     hidden = ("a.global", "a.local", "a.log", "anchored", "build/a", "sub/nested", "sub/build/a.log")

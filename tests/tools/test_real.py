@@ -2,11 +2,12 @@
 
 import asyncio
 import json
+import subprocess
 import sys
 
 import pytest
 
-from tests.tools.harness import call
+from tests.tools.harness import call, write_servers
 from tests.tools.real import everything_http, everything_stdio, filesystem, real_servers  # noqa: F401
 
 SDK_SERVER = """
@@ -57,3 +58,20 @@ async def test_filesystem(rig, filesystem, tmp_path):  # noqa: F811
     note.write_text("x" * 50_000_000)
     assert "limit of 16 MiB" in (await kit.run(call("read_text_file", path=str(note)))).text
     assert "note.txt" in (await kit.run(call("list_directory", path=str(note.parent)))).text
+
+
+@pytest.mark.parametrize("protocol", ["openai", "responses", "anthropic", "gemini"])
+def test_ask_runs_them_in_every_protocol(server, data_folder, everything, filesystem, tmp_path, protocol):  # noqa: F811
+    write_servers(data_folder, everything=everything, files=filesystem)
+    note = tmp_path / "files" / "note.txt"
+    server.will_stream().call("get-sum", {"a": 2, "b": 3}).call("get-tiny-image").finish()
+    server.will_call("write_file", {"path": str(note), "content": "five"})
+    server.will_say("Done.")
+    allowed = ["--allow-tool=get-sum", "--allow-tool=get-tiny-image", "--allow-tool=files/write_file"]
+    target = ["--base-url", server.url, "--protocol", protocol, "--model", "tiny"]
+    command = [sys.executable, "-m", "chatdesk", "ask", "Add", *target, *allowed]
+    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=60)
+    assert (done.returncode, done.stdout.strip()) == (0, "Done."), done.stderr
+    sent = json.dumps(server.requests[-1].body)
+    assert "The sum of 2 and 3 is 5." in sent and "iVBORw0KGgo" in sent and "Successfully wrote" in sent
+    assert note.read_text() == "five"

@@ -1,5 +1,6 @@
 """Listing and searching, with bounded time and output. These block, so they run on a thread."""
 
+import re
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -29,7 +30,7 @@ class _Walk:
         self._places = fence.walk(top, depth) if top.is_folder else iter([top])
         try:
             self._glob = GitIgnoreSpec.from_lines([glob.removeprefix("./")]) if glob else None
-        except ValueError as error:
+        except (ValueError, re.error) as error:
             raise ToolError(f"The glob is not valid: {error}") from error
         self.notes: list[str] = []
 

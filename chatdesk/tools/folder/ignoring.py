@@ -1,35 +1,32 @@
 """What git ignores in one directory: the rules of the directories above it, and its own."""
 
 import os
+import re
 import subprocess
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from pathspec import GitIgnoreSpec
+from pathspec import PathSpec
 from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
 from chatdesk.files.reading import read_file
 
 _GIT_SECONDS = 5
+_END = "/\0"  # marks the end of a path, and is followed by its kind
 
 
 @dataclass(frozen=True, slots=True)
 class _File:
-    spec: GitIgnoreSpec
+    spec: PathSpec[GitIgnoreSpecPattern]
     base: str  # the directory that its patterns start from, with a slash at the end
     is_caseless: bool
 
     def verdict(self, path: str) -> bool | None:
         """Whether it ignores a path, or None if it does not say."""
         name = path.removeprefix(self.base).encode(errors="replace").decode()
-        name = name.lower() if self.is_caseless else name
-        found = self.spec.check_file(name)
-        parent = name.rstrip("/").rpartition("/")[0]
-        if found.include is False and parent and self.spec.check_file(f"{parent}/").index == found.index:
-            return None  # "!build/" lets the directory back in, and says nothing of what is in it
-        return found.include
+        return self.spec.check_file(name.lower() if self.is_caseless else name).include
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +48,7 @@ class Rules:
         return type(self)((*self._files, *own))
 
     def ignore(self, entry: os.DirEntry[str]) -> bool:
-        path = entry.path.replace(os.sep, "/") + "/" * entry.is_dir(follow_symlinks=False)
+        path = entry.path.replace(os.sep, "/") + _END + ("d" if entry.is_dir(follow_symlinks=False) else "f")
         verdicts = (file.verdict(path) for file in reversed(self._files))
         return next((verdict for verdict in verdicts if verdict is not None), False)
 
@@ -64,10 +61,19 @@ def _read(source: Path, base: Path) -> tuple[_File, ...]:
     text = read_file(source).decode("utf-8-sig", "replace")
     patterns = []
     for line in (text.lower() if is_caseless else text).splitlines():
-        with suppress(ValueError):  # git also passes over a line that it cannot read
-            patterns.append(GitIgnoreSpecPattern(line))
-    live = [pattern for pattern in patterns if pattern.include is not None]
-    return (_File(GitIgnoreSpec(live), base.as_posix().rstrip("/") + "/", is_caseless),) if live else ()
+        if line.strip("!/ ") and not line.startswith("#"):
+            with suppress(ValueError, re.error):  # git also passes over a line that it cannot read
+                patterns.append(GitIgnoreSpecPattern(_to_the_end(line)))
+    return (_File(PathSpec(patterns), base.as_posix().rstrip("/") + "/", is_caseless),) if patterns else ()
+
+
+def _to_the_end(line: str) -> str:
+    """A pattern that matches a path itself, as in git. In pathspec it would also match all under it."""
+    line = re.sub(r"(?<!\\)\s+$", "", line)
+    body = line.removeprefix("!").removesuffix("/")
+    body = body if "/" in body else f"**/{body}"
+    body += "/*" if body.endswith("/**") else ""
+    return "!" * line.startswith("!") + body + _END + ("d" if line.endswith("/") else "?")
 
 
 def _usual_excludes() -> Path:

@@ -50,9 +50,7 @@ class ToolsPage(QWidget):
             tr("Take back"), lambda: tasks.start(toolbox.take_back(self.approvals.chosen()))
         )
         self._no_servers = label(
-            tr(
-                "A server gives models tools. Add one, or paste the JSON of its README, then tick it in a chat."
-            ),
+            tr("A server gives models tools. Add one, or paste its JSON, and then tick it in a chat."),
             "dim",
         )
         self._no_approvals = label(
