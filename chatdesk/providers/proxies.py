@@ -2,6 +2,7 @@
 
 import ipaddress
 import re
+from base64 import b64encode
 from contextlib import suppress
 from urllib.parse import quote, unquote, urlsplit
 
@@ -48,6 +49,13 @@ def clean_proxy(text: str) -> str:
 def with_password(proxy: str, password: str) -> str:
     """With another password in the place of its own, if it has one."""
     return re.sub(r"(?<=//)([^:@]*):[^@]+@", lambda login: f"{login[1]}:{password}@", proxy)
+
+
+def secrets_of(proxy: str | None) -> list[str]:
+    """Its password in the forms that its error pages may repeat."""
+    parts = urlsplit(proxy or "")
+    login = unquote(f"{parts.username}:{parts.password}")
+    return [unquote(parts.password), b64encode(login.encode()).decode()] if parts.password else []
 
 
 def _in_networks(hostname: str, exceptions: str) -> bool:

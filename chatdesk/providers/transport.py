@@ -91,7 +91,7 @@ class Transport:
                 request = httpx.Request("POST" if body else "GET", url, content=body)
                 request.headers = httpx.Headers(usual_headers(url, body))
                 request.headers.update(headers)
-                response = await _send(client, request)
+                response = await _send(client, request, self._connect_seconds)
                 is_packed = "content-encoding" in response.headers  # if not, skip two layers
                 stream = (
                     response.aiter_bytes() if is_packed else cast("httpx.AsyncByteStream", response.stream)
@@ -105,7 +105,8 @@ class Transport:
                 if via and response.status_code == httpx.codes.PROXY_AUTHENTICATION_REQUIRED:
                     raise httpx.ProxyError("407 Proxy Authentication Required")
                 if not response.is_success:
-                    raise StatusError(response.status_code, response.headers, await _error_text(chunks))
+                    text = failures.redact(await _error_text(chunks), proxies.secrets_of(via))
+                    raise StatusError(response.status_code, response.headers, text)
                 yield chunks, watchdog
         except (TimeoutError, httpx.HTTPError, httpx.InvalidURL, ssl.SSLError, UnicodeError) as error:
             raise self._explain(error, _route(url, via), failures.backoff(attempt)) from error
@@ -147,8 +148,10 @@ def _route(url: str, via: str | None) -> str:
     return addresses.host(url) + (f" through the proxy {addresses.host(via)}" if via else "")
 
 
-async def _send(client: httpx.AsyncClient, request: httpx.Request) -> httpx.Response:
+async def _send(client: httpx.AsyncClient, request: httpx.Request, seconds: float) -> httpx.Response:
     """Paces each new socket, and closes it after a fault: httpcore does not during a handshake."""
+    import httpx
+
     from chatdesk.providers.pacing import PacedStream
 
     opened: list[Any] = []
@@ -158,13 +161,20 @@ async def _send(client: httpx.AsyncClient, request: httpx.Request) -> httpx.Resp
             connection = details["return_value"]
             connection._stream = PacedStream(connection._stream)  # httpx has no public way beneath TLS
             opened.append(connection)
+        elif "setup_socks5_connection" in name and not limit.expired():  # httpcore would wait for ever
+            limit.reschedule(
+                asyncio.get_running_loop().time() + seconds if name.endswith("started") else None
+            )
 
     request.extensions["trace"] = trace
     try:
-        return await client.send(request, stream=True)
-    except BaseException:
+        async with asyncio.timeout(None) as limit:
+            return await client.send(request, stream=True)
+    except BaseException as error:
         for stream in opened:
             await stream.aclose()
+        if isinstance(error, TimeoutError):
+            raise httpx.ConnectTimeout("") from error
         raise
 
 

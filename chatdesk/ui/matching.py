@@ -2,20 +2,25 @@
 
 import re
 from collections.abc import Sequence
+from functools import cached_property
 
-_GAPS = re.compile(r"[\W_]+")
+_WORD = re.compile(r"[^\W_]+")
 
 
 class Matcher:
     """Each word must be in a text: at best as its beginning, at worst as letters in the same order."""
 
     def __init__(self, texts: Sequence[str]) -> None:
-        self._spaced = [f" {_plain(text)} " for text in texts]
-        self._joined = [text.replace(" ", "") for text in self._spaced]
+        self._texts = texts
+
+    @cached_property
+    def _forms(self) -> list[tuple[str, str]]:
+        """Each text with a space around every word, and with none."""
+        return [(f" {words} ", words.replace(" ", "")) for words in map(_plain, self._texts)]
 
     def rank(self, query: str) -> list[int]:
         """The places of the texts that match. Those that match equally well keep their order."""
-        costs = dict.fromkeys(range(len(self._spaced)), 0)
+        costs = dict.fromkeys(range(len(self._texts)), 0)
         for word in filter(None, dict.fromkeys(map(_plain, query.split()))):
             costs = self._narrow(costs, word)
         return sorted(costs, key=costs.__getitem__)
@@ -25,7 +30,7 @@ class Matcher:
         scattered = re.compile("".join(f"[^{letter}]*+{letter}" for letter in letters)).match
         left = {}
         for place, cost in costs.items():
-            spaced, joined = self._spaced[place], self._joined[place]
+            spaced, joined = self._forms[place]
             if letters in joined:
                 left[place] = cost + (whole not in spaced) + (start not in spaced)
             elif scattered(joined):
@@ -34,4 +39,4 @@ class Matcher:
 
 
 def _plain(text: str) -> str:
-    return _GAPS.sub(" ", text.casefold()).strip()
+    return " ".join(_WORD.findall(text.casefold()))

@@ -18,7 +18,7 @@ from chatdesk.ui.overlay import Overlay
 from chatdesk.ui.words import tr
 
 _RECENT = 8
-_SHOWN = 1000
+_SHOWN = 300
 _PROBLEM_LENGTH = 160
 
 Row = tuple[Profile, str, str]  # a provider, a model's id, and its title

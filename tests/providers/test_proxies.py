@@ -87,6 +87,23 @@ def test_a_proxy_that_is_down_is_named(monkeypatch):
     assert events[-1].failure.message.startswith(f"Could not connect to {FAR} through the proxy {place}: ")
 
 
+def test_a_proxy_that_does_not_speak_socks_is_given_up_on(monkeypatch):
+    monkeypatch.setattr("chatdesk.providers.failures.RETRIES", 0)
+    with sockets.mute() as port:
+        access = Access(proxy=f"socks5://127.0.0.1:{port.getsockname()[1]}")
+        events = events_of(Endpoint(f"https://{FAR}/v1"), access=access, connect_seconds=0.2)
+    assert events[-1].failure.message.endswith("in 0.2 s.")
+
+
+def test_a_proxys_error_page_does_not_bring_its_password_back(server):
+    server.will_fail(403, "Denied to me:hush-hush, Basic bWU6aHVzaC1odXNo")
+    access = Access(proxy=f"http://me:hush-hush@127.0.0.1:{server.server_port}")
+    message = events_of(Endpoint(f"http://{FAR}/v1"), access=access)[-1].failure.message
+    assert "Denied" in message
+    assert "hush" not in message
+    assert "bWU6" not in message
+
+
 def test_the_proxy_variables_apply(route, monkeypatch):
     server, proxy = route("https", "socks5")
     monkeypatch.setenv("ALL_PROXY", f"socks://{proxy.place}/")

@@ -59,7 +59,8 @@ def relay(upstream, tmp_path, request):
         f"{kind}_temp_path {kind};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
     )
     (tmp_path / "nginx.conf").write_text(
-        f"daemon off; master_process off; pid pid; events {{}} http {{ access_log off; {folders}\n{example} }}"
+        "daemon off; master_process off; pid pid; events {}"
+        f" http {{ access_log off; {folders}\n{example} }}"
     )
     with subprocess.Popen([NGINX, "-p", tmp_path, "-c", "nginx.conf", "-e", "stderr"]) as nginx:
         try:

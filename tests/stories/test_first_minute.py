@@ -71,6 +71,17 @@ def test_with_no_keyring_a_key_lasts_until_exit_and_the_variable_is_named(newcom
     assert newcomer.transcript() == ["one", "1", "two", "2"]
 
 
+def test_a_provider_whose_variable_is_set_needs_no_setting_up(newcomer, server, monkeypatch):
+    monkeypatch.setenv("FAKE_API_KEY", KEY)
+    server.key = KEY
+    newcomer.opens_the_app()
+    newcomer.clicks(newcomer.pane.composer.model)
+    newcomer.waits_to_see("Models: 2")
+    newcomer.presses("Return")
+    newcomer.chats(server, "Hello", "Hi")
+    assert newcomer.transcript() == ["Hello", "Hi"]
+
+
 def test_the_connection_test_names_a_wrong_key_without_showing_it(newcomer, server):
     server.key = "another"
     newcomer.opens_the_app()

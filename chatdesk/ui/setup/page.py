@@ -39,6 +39,8 @@ class SetupPage(QScrollArea):
         self.back.setVisible(current is not None)
         if current and current.base_url:
             self.provider.edit(self._directory.profiles.of(current), current.model)
+        elif ready := self._directory.profiles.all():
+            self.provider.edit(ready[0])
         else:
             self.provider.add()
         self.local.look()

@@ -76,6 +76,8 @@ class ProviderCard(Card):
 
     async def _read(self) -> tuple[Profile, Secrets]:
         draft, typed = self.fields.read()
+        if old := self._old:  # it may have been changed on another page
+            self._old = next((p for p in self._directory.profiles.all() if p.serves(old.target(""))), None)
         self.say(tr("Waiting for the system keyring…"))
         return draft, await self._directory.credentials.unmask(typed, draft, self._old)
 
