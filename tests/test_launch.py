@@ -87,7 +87,7 @@ def test_a_signal_ends_the_app_in_order(window, server, data_folder, number):
 def test_a_second_launch_hands_its_model_and_key_to_the_first(window, server, data_folder, qtbot):
     def model():
         with closing(Database(data_folder)) as db:
-            return (db.read(settings.get, "targets") or [[""]])[0][-1]
+            return (db.read(settings.get, "targets") or [[""] * 3])[0][2]
 
     second = chatdesk("--base-url", server.url, "--model", "large", CHATDESK_API_KEY="sk-second")
     assert second.returncode == 0
