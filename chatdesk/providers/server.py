@@ -54,12 +54,17 @@ class Server:
     access: Access = field(default_factory=Access)
 
     async def reply(self, request: Request, emit: Emit) -> None:
-        (body, sent), attempt = await asyncio.to_thread(self._prepare, request), 0
+        try:
+            (body, sent), attempt = await asyncio.to_thread(self._prepare, request), 0
+        except (ValueError, RecursionError) as error:
+            return emit(
+                Finished(Outcome.ERROR, failure=Failure(f"The request could not be written: {error}"))
+            )
         while True:
             emit(sent)
             finished, refusal, wait = await self._try(request, sent.url, body, attempt, emit)
             if not finished.failure:
-                return emit(finished)
+                return emit(_at_limit(finished, request.settings.reply_limit))
             if refusal and (plainer := await asyncio.to_thread(self._plainer, request, sent, refusal)):
                 request, body, sent = plainer
                 continue
@@ -186,6 +191,12 @@ class Server:
         except RequestError as error:
             failure = error.failure
         raise UserError(self.access.redact(failure.message))
+
+
+def _at_limit(finished: Finished, limit: int | None) -> Finished:
+    """In the Responses of Ollama and llama.cpp, a reply that was cut off passes for complete."""
+    is_cut = finished.outcome is Outcome.COMPLETE and finished.usage and finished.usage.output == limit
+    return replace(finished, outcome=Outcome.LENGTH, replay="") if is_cut else finished
 
 
 def _join(base_url: str, path: str) -> str:

@@ -6,7 +6,7 @@ from hashlib import sha256
 
 import pytest
 
-from chatdesk.model import Model, Outcome, Remedy, Settings, UserError
+from chatdesk.model import Model, Outcome, Remedy, Settings, Tool, UserError
 from chatdesk.providers.catalogue import PROTOCOLS
 from chatdesk.providers.events import Endpoint, Request, Retrying, Sent
 from chatdesk.providers.protocols import encode
@@ -87,6 +87,7 @@ def test_secrets_that_are_echoed_in_any_form_are_hidden(server):
         ),
         ("anthropic", "thinking.adaptive.block_binding: Extra inputs are not permitted", "binding"),
         ("anthropic", "adaptive thinking is not supported on this model", "adaptive"),
+        ("any anthropic", '"thinking.type.enabled" is not supported for this model.', "budget"),
         ("any anthropic", "cache_control: Extra inputs are not permitted", "caching"),
         ("gemini", "Corrupted thought signature.", "replay"),
         ("gemini", "Thinking level is not supported for this model.", "level"),
@@ -205,6 +206,21 @@ def test_the_words_count_where_the_status_misleads(server, status, words, remedy
     server.will_fail(status, words)
     _, finished = events_of(Endpoint(server.url))
     assert finished.failure.remedy is remedy
+
+
+def test_a_reply_that_fills_its_limit_was_cut_off_whatever_the_server_says(server):
+    for written, outcome in ((1999, Outcome.COMPLETE), (2000, Outcome.LENGTH)):
+        server.will_stream().say("Hi").finish(usage={"completion_tokens": written})
+        events = events_of(Endpoint(server.url, "responses"), replace(REQUEST, settings=ALL_SET))
+        assert events[-1].outcome is outcome
+
+
+def test_a_request_that_cannot_be_written_is_a_failure_like_any_other(server):
+    nested = {}
+    for _ in range(100_000):
+        nested = {"a": nested}
+    [finished] = events_of(Endpoint(server.url), replace(REQUEST, tools=[Tool("deep", "", nested)]))
+    assert "could not be written" in finished.failure.message
 
 
 def test_gemini_names_its_wait_in_the_body(server):

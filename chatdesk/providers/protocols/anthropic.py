@@ -17,6 +17,7 @@ EXTRAS = {
     REPLAY: "signature|redacted_thinking|thinking.? block",
     "binding": "block_binding|anthropic-beta",
     "adaptive": "adaptive thinking is not|tag .adaptive|output_config: extra",  # it then gets a budget
+    "budget": "thinking.type.enabled. is not",  # and the other way round
     "caching": "cache_control",
 }
 
@@ -66,22 +67,24 @@ def body(dialect: Dialect, request: Request) -> Json:
     )
 
 
-def _is_adaptive(request: Request) -> bool:
-    thinks = request.settings.effort not in ("", "none")
-    return thinks and request.model.thinking != "budget" and "adaptive" not in request.without
+def _is_adaptive(dialect: Dialect, request: Request) -> bool:
+    """An unknown model on an unknown server gets a budget, the older way that more servers know."""
+    if request.settings.effort in ("", "none") or "adaptive" in request.without:
+        return False
+    return "budget" in request.without or (request.model.thinking or dialect.get("thinking")) == "adaptive"
 
 
 def _drops_lapsed_thinking(dialect: Dialect, request: Request) -> bool:
     """An edit or a trim voids later signatures. Unless it is told to drop those, the server refuses them."""
     replays = any(said.replay for said in request.messages) and not {REPLAY, "binding"} & {*request.without}
-    return replays and _is_adaptive(request) and bool(dialect.get("binds_thinking"))
+    return replays and _is_adaptive(dialect, request) and bool(dialect.get("binds_thinking"))
 
 
 def _effort(dialect: Dialect, request: Request, limit: int) -> Json:
     effort = request.settings.effort
     if effort == "none":
         return {"thinking": {"type": "disabled"}}
-    if not _is_adaptive(request):
+    if not _is_adaptive(dialect, request):
         budget = max(_SMALLEST_BUDGET, min(history.BUDGETS[effort], limit * 3 // 4))
         return {"thinking": {"type": "enabled", "budget_tokens": budget}}
     binding = {"prefix_mismatch_behavior": "drop_block"} if _drops_lapsed_thinking(dialect, request) else None

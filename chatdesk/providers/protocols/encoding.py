@@ -4,6 +4,7 @@ import json
 from base64 import b64encode
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from io import BytesIO
 from typing import Any
 
 from chatdesk.model import Media
@@ -47,10 +48,10 @@ def merged(body: Any, extra: Any) -> Any:
 
 
 def to_bytes(body: Json) -> bytes:
-    written = bytearray()
+    written = BytesIO()  # which, unlike a bytearray, gives its bytes without copying them
     for piece in _pieces(body, 0):
-        written += piece.encode(errors="replace")
-    return bytes(written)
+        written.write(piece.encode(errors="replace"))
+    return written.getvalue()
 
 
 def _pieces(value: Any, depth: int) -> Iterator[str]:

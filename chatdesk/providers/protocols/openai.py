@@ -171,10 +171,10 @@ class Decoder(BaseDecoder):
         self._take_delta(as_dict(choice.get(key)), whole=key == "message")
         if finish := choice.get("finish_reason"):
             self._finish = str(finish)
-        for holder in (as_dict(event.get("x_groq")), choice):
-            if holder.get("error"):
-                self._report(holder)
-        if usage := event.get("usage") or choice.get("usage") or dig(event, "x_groq", "usage"):
+        groq = as_dict(event.get("x_groq"))
+        if choice.get("error") or groq.get("error"):
+            self._report(choice if choice.get("error") else groq)
+        if usage := event.get("usage") or choice.get("usage") or groq.get("usage"):
             self._take_usage(as_dict(usage))
 
     def _take_whole(self, response: Json) -> bool:
@@ -197,10 +197,9 @@ class Decoder(BaseDecoder):
         content = delta.get("content")
         if isinstance(content, str):
             self._output.text(content)
-            if len(delta) == 1:
-                return
-        for part in as_list(content):
-            self._take_part(as_dict(part))
+        elif content:
+            for part in as_list(content):
+                self._take_part(as_dict(part))
         if refusal := delta.get("refusal"):
             self._output.text(as_text(refusal))
         if fragments := delta.get("tool_calls"):
@@ -209,7 +208,8 @@ class Decoder(BaseDecoder):
         if details := delta.get("reasoning_details"):
             for detail in as_list(details):
                 self._take_detail(as_dict(detail))
-        self._extra_content = delta.get("extra_content") or self._extra_content
+        if signature := delta.get("extra_content"):
+            self._extra_content = self._keep(signature)
 
     def _take_part(self, part: Json) -> None:
         if part.get("type") == "text":
