@@ -5,7 +5,6 @@ from __future__ import annotations
 import asyncio
 import importlib
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from dataclasses import replace
 from enum import Enum, auto
 from typing import TYPE_CHECKING, Any
@@ -46,10 +45,12 @@ class Server:
         self._listing: asyncio.Task[list[Definition]] | None = None
         self._tools: list[Definition] = []
         self._calls = 0
-        self._is_retired = False
+        self._is_stopping = self._is_retired = False
 
     @property
     def state(self) -> State:
+        if self._is_stopping:
+            return State.IDLE
         if self._connection and self._connection.is_open:
             return State.RUNNING
         if self._listing and not self._listing.done():
@@ -82,8 +83,11 @@ class Server:
         if self._listing and not self._listing.done():
             self._listing.cancel()
             await asyncio.wait([self._listing])
-        self.failure = ""
-        await self._disconnect()
+        self.failure, self._is_stopping = "", True
+        try:
+            await self._disconnect()
+        finally:
+            self._is_stopping = False
 
     async def retire(self) -> None:
         """Stop for good."""
@@ -106,9 +110,12 @@ class Server:
 
     async def _list_or_start(self) -> list[Definition]:
         if self._connection and self._connection.is_open:
-            with suppress(ToolError):
-                seconds = SILENCE_SECONDS if self._calls else LIST_SECONDS
+            seconds = SILENCE_SECONDS if self._calls else LIST_SECONDS
+            try:
                 return await self._worker.run(self._connection.tools(seconds))
+            except ToolError as error:
+                if self._calls and self.state is State.RUNNING:  # starting afresh would cut them short
+                    raise self._error(f"The call to {self.entry.name} was not made. {error}") from error
         await self._disconnect()
         self.failure = ""
         try:

@@ -33,10 +33,17 @@ class Faulty:
             body = {"result": getattr(self, method.replace("/", "_"))(params, notify)}
         except (AttributeError, LookupError) as error:
             body = {"error": {"code": -32601, "message": str(error)}}
+        if self.setting("is_modern") and "result" in body:
+            body["result"] |= {"resultType": "complete", "ttlMs": 0, "cacheScope": "private"}
         head = {"jsonrpc": "2.0", "id": message["id"]}
         return json.dumps(body | head if self.setting("id_last") else head | body)
 
+    def server_discover(self, params, notify):
+        return {"supportedVersions": ["2026-07-28"], "capabilities": {"tools": {}}}
+
     def initialize(self, params, notify):
+        if self.setting("is_modern"):
+            raise LookupError("There is no handshake any more")
         info = {"name": "faulty", "version": "1"}
         return {"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}, "serverInfo": info}
 

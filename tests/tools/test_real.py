@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 import pytest
+from PIL import Image
 
 from tests.tools.harness import call, write_servers
 from tests.tools.real import everything_http, everything_stdio, filesystem, real_servers  # noqa: F401
@@ -64,10 +65,12 @@ async def test_filesystem(rig, filesystem, tmp_path):  # noqa: F811
 def test_ask_runs_them_in_every_protocol(server, data_folder, everything, filesystem, tmp_path, protocol):  # noqa: F811
     write_servers(data_folder, everything=everything, files=filesystem)
     note = tmp_path / "files" / "note.txt"
-    server.will_stream().call("get-sum", {"a": 2, "b": 3}).call("get-tiny-image").finish()
+    Image.new("RGB", (9, 9)).save(picture := note.with_name("picture.png"))
+    calls = server.will_stream().call("get-sum", {"a": 2, "b": 3})
+    calls.call("read_media_file", {"path": str(picture)}).finish()
     server.will_call("write_file", {"path": str(note), "content": "five"})
     server.will_say("Done.")
-    allowed = ["--allow-tool=get-sum", "--allow-tool=get-tiny-image", "--allow-tool=files/write_file"]
+    allowed = ["--allow-tool=get-sum", "--allow-tool=read_media_file", "--allow-tool=files/write_file"]
     target = ["--base-url", server.url, "--protocol", protocol, "--model", "tiny"]
     command = [sys.executable, "-m", "chatdesk", "ask", "Add", *target, *allowed]
     done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=60)

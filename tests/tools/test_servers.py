@@ -214,6 +214,22 @@ def test_they_do_not_outlive_a_killed_app(data_folder, puppet):
     asyncio.run(until(lambda: not any(map(is_alive, family))))
 
 
+async def test_a_server_that_knows_only_the_newer_protocol(rig, either):
+    either.set(is_modern=True)
+    assert await (await rig.open(one=either.entry)).run(call("echo")) == Result("one echo")
+    assert either.heard("server/discover")
+
+
+async def test_a_refused_call_does_not_cut_another_short(rig, http):
+    kit = await rig.open(one=http.entry)
+    running = asyncio.create_task(kit.run(call("wait")))
+    await until(lambda: http.heard("tools/call"))
+    http.status = 429
+    assert "HTTP 429" in (await kit.run(call("echo"))).text
+    http.set(go=True)
+    assert await running == Result("one wait")
+
+
 async def test_a_lost_http_session_is_renewed_before_the_call(rig, http):
     kit = await rig.open(one=http.entry)
     http.session = "second"
