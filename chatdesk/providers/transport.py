@@ -47,7 +47,7 @@ class Transport:
     usual_headers = staticmethod(usual_headers)
 
     def __init__(self, connect_seconds: float = 30, silence_seconds: float = 300) -> None:
-        self._connect_seconds, self._silence_seconds = connect_seconds, silence_seconds
+        self._connect_seconds, self.silence_seconds = connect_seconds, silence_seconds
         self._clients: dict[str | None, asyncio.Future[httpx.AsyncClient]] = {}
 
     def warm_up(self, via: str | None = None) -> asyncio.Future[httpx.AsyncClient]:
@@ -87,7 +87,7 @@ class Transport:
 
         try:
             async with AsyncExitStack() as stack:
-                watchdog = await stack.enter_async_context(Watchdog(self._silence_seconds))
+                watchdog = await stack.enter_async_context(Watchdog(self.silence_seconds))
                 request = httpx.Request("POST" if body else "GET", url, content=body)
                 request.headers = httpx.Headers(usual_headers(url, body))
                 request.headers.update(headers)
@@ -128,7 +128,7 @@ class Transport:
 
         match error:
             case TimeoutError():
-                return RequestError(Failure(f"{host} sent nothing for {self._silence_seconds:g} s."))
+                return RequestError(Failure(f"{host} sent nothing for {self.silence_seconds:g} s."))
             case httpx.InvalidURL() | UnicodeError():
                 return RequestError(Failure(f"The address is not valid: {error}", Remedy.ADDRESS))
             case httpx.ProxyError():

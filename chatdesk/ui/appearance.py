@@ -1,53 +1,65 @@
-"""The theme, the zoom and the sidebar's state, applied and remembered."""
+"""Makes the window follow the settings of its look and its send key, and remembers its place."""
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import QByteArray, QSize
+from PySide6.QtWidgets import QApplication, QWidget
 
-from chatdesk.store import settings
-from chatdesk.store.database import Database
-from chatdesk.ui.loop import Tasks
 from chatdesk.ui.pane import Pane
+from chatdesk.ui.preferences import ZOOMS, Preferences
 from chatdesk.ui.theme import Theme
 
-ZOOMS = (0.7, 0.8, 0.9, 1.0, 1.1, 1.25, 1.5, 1.75, 2.0, 2.5)
+_SIZE = QSize(1180, 860)
 _NARROW = 760
+_OF_THEME = ("theme", "text font", "code font")
+
+
+def dress(theme: Theme, preferences: Preferences) -> None:
+    theme.choose(*map(preferences.get, _OF_THEME))
 
 
 class Appearance:
-    def __init__(self, db: Database, tasks: Tasks, theme: Theme, pane: Pane, sidebar: QWidget) -> None:
+    def __init__(self, preferences: Preferences, theme: Theme, pane: Pane, sidebar: QWidget) -> None:
         self.theme = theme
-        self._db, self._tasks, self._pane, self._sidebar = db, tasks, pane, sidebar
-        self._zoom: float = db.read(settings.get, "zoom") or 1.0
+        self._preferences, self._pane, self._sidebar = preferences, pane, sidebar
+        self._is_narrow = False
         theme.changed.connect(self._restyle)
-        if self._zoom != 1:
+        preferences.changed.connect(self._follow)
+        if preferences.get("zoom") != 1:
             self._restyle()
-        self._hides_sidebar, self._is_narrow = bool(db.read(settings.get, "sidebar hidden")), False
-        sidebar.setHidden(self._hides_sidebar)
+        self._follow("send key")
+        sidebar.setHidden(preferences.get("sidebar hidden"))
+
+    def restore_place(self) -> None:
+        """Qt moves a window whose screen has gone onto one that is there."""
+        window, saved = self._pane.window(), self._preferences.get("window geometry")
+        if not window.restoreGeometry(QByteArray.fromHex(saved.encode(errors="replace"))):
+            window.resize(_SIZE.boundedTo(QApplication.primaryScreen().availableSize() * 0.9))
+
+    def remember_place(self) -> None:
+        self._preferences.set("window geometry", self._pane.window().saveGeometry().toHex().toStdString())
 
     def fit(self, width: int) -> None:
         """In a narrow window the sidebar gives way, until it is asked for."""
         if self._is_narrow != (width < _NARROW):
             self._is_narrow = not self._is_narrow
-            self._sidebar.setHidden(self._is_narrow or self._hides_sidebar)
-
-    def choose_theme(self, choice: str) -> None:
-        self.theme.choose(choice)
-        self._remember("theme", choice)
+            self._sidebar.setHidden(self._is_narrow or self._preferences.get("sidebar hidden"))
 
     def zoom(self, direction: int) -> None:
         """A step in or out, or with 0 back to the usual size."""
-        step = min(max(ZOOMS.index(self._zoom) + direction, 0), len(ZOOMS) - 1)
-        self._zoom = ZOOMS[step] if direction else 1.0
-        self._restyle()
-        self._remember("zoom", self._zoom)
+        step = min(max(ZOOMS.index(self._preferences.get("zoom")) + direction, 0), len(ZOOMS) - 1)
+        self._preferences.set("zoom", ZOOMS[step] if direction else 1.0)
 
     def toggle_sidebar(self) -> None:
         self._sidebar.setVisible(self._sidebar.isHidden())
         if not self._is_narrow:
-            self._hides_sidebar = self._sidebar.isHidden()
-            self._remember("sidebar hidden", self._hides_sidebar)
+            self._preferences.set("sidebar hidden", self._sidebar.isHidden())
+
+    def _follow(self, name: str) -> None:
+        if name in _OF_THEME:
+            dress(self.theme, self._preferences)
+        elif name == "zoom":
+            self._restyle()
+        elif name == "send key":
+            self._pane.set_send_key(self._preferences.get(name))
 
     def _restyle(self) -> None:
-        self._pane.set_zoom(self._zoom)
-
-    def _remember(self, name: str, value: object) -> None:
-        self._tasks.start(self._db.write(settings.put, name, value))
+        self._pane.set_zoom(self._preferences.get("zoom"))

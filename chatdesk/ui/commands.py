@@ -32,8 +32,8 @@ def _theme(title: str, choice: str) -> Command:
     return Command(
         title,
         "",
-        lambda w: w.appearance.choose_theme(choice),
-        is_on=lambda w: w.appearance.theme.choice == choice,
+        lambda w: w.preferences.set("theme", choice),
+        is_on=lambda w: w.preferences.get("theme") == choice,
     )
 
 
@@ -85,7 +85,12 @@ GROUPS = {
         Command("New folder…", "", lambda w: w.organiser.new_folder()),
         Command("Trash…", "", lambda w: w.show_trash()),
         Command("Backups…", "", lambda w: w.show_backups()),
-        Command("Let the model name chats", "", lambda w: w.titler.toggle(), lambda w: w.titler.is_on),
+        Command(
+            "Let the model name chats",
+            "",
+            lambda w: w.preferences.toggle("model titles"),
+            is_on=lambda w: w.preferences.get("model titles"),
+        ),
     ),
     "View": (
         Command("Sidebar", "Ctrl+B", lambda w: w.appearance.toggle_sidebar()),

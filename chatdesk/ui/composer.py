@@ -33,6 +33,7 @@ class Editor(QPlainTextEdit):
         super().__init__()
         self._tray = tray
         self._composing = False
+        self.enter_sends = True  # if not, Ctrl+Enter does
         self.yields_undo = False  # something was deleted since the last key
         self.setAccessibleName(tr("Message"))
         self.setTabChangesFocus(True)
@@ -92,7 +93,9 @@ class Editor(QPlainTextEdit):
         if key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             if self._composing:
                 return
-            if event.modifiers() & (Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.AltModifier):
+            held, modifier = event.modifiers(), Qt.KeyboardModifier
+            sends = self.enter_sends or held & modifier.ControlModifier
+            if held & (modifier.ShiftModifier | modifier.AltModifier) or not sends:
                 self.insertPlainText("\n")
                 self.ensureCursorVisible()
             else:

@@ -27,6 +27,7 @@ class DeskKeeper(QObject):
         super().__init__(view)
         self.banner = Notice()
         self.editing: int | None = None
+        self._keys = {"send": "", "cancel": "Esc"}
         self._put_by = self._unedited = _EMPTY
         self._editor, self._tray, self._view, self._tasks = composer.editor, composer.tray, view, tasks
         self._stored = Desk()  # as it was last read or saved
@@ -40,6 +41,11 @@ class DeskKeeper(QObject):
     @property
     def draft(self) -> Draft:
         return Draft(self._editor.text(), self._tray.files, self.editing)
+
+    def name_keys(self, **keys: str) -> None:
+        """Those that the banner shows: `send` and `cancel`."""
+        self._keys |= keys
+        self._show_banner()
 
     def open(self, branch: Branch) -> None:
         unsaved = self._unsaved.get(branch.chat_id)
@@ -110,8 +116,11 @@ class DeskKeeper(QObject):
         self._editor.set_text(draft.text)
         self._tray.show_files(self._view.branch.db, draft.files)
         self._save_soon()
-        if draft.editing:
-            text = tr("Editing. Enter sends a new version.")
-            self.banner.say(text, tr("Cancel"), self.end_edit, keys=tr("Esc"), lasting=True)
+        self._show_banner()
+
+    def _show_banner(self) -> None:
+        if self.editing:
+            text = tr("Editing. {} sends a new version.").format(self._keys["send"])
+            self.banner.say(text, tr("Cancel"), self.end_edit, keys=self._keys["cancel"], lasting=True)
         else:
             self.banner.hide()

@@ -22,7 +22,7 @@ from chatdesk.ui.transcript.keyboard import Keyboard
 from chatdesk.ui.transcript.layout import SIDE_MARGIN
 from chatdesk.ui.transcript.pointer import Pointer
 from chatdesk.ui.transcript.view import Transcript
-from chatdesk.ui.words import tr
+from chatdesk.ui.words import keys_text, tr
 
 
 class Pane(QWidget):
@@ -97,6 +97,12 @@ class Pane(QWidget):
     def set_zoom(self, zoom: float) -> None:
         self.view.restyle(zoom)
         self.composer.editor.set_zoom(zoom)
+
+    def set_send_key(self, chord: str) -> None:
+        self.composer.editor.enter_sends = is_enter = chord == "Enter"
+        keys, new_line = keys_text(chord), keys_text("Shift+Enter" if is_enter else "Enter")
+        self.desk.name_keys(send=keys)
+        self.view.greet(tr("{} sends. {} starts a new line.").format(keys, new_line))
 
     def _show_chat(self) -> None:
         chat = self.view.branch.db.read(chats.get, self.chat_id)

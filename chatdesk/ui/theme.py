@@ -74,8 +74,15 @@ def colours() -> Colours:
     return DARK if QApplication.palette().window().color() == DARK.page else LIGHT
 
 
-@cache
+_chosen_fonts = {False: "", True: ""}  # by whether it is for code
+
+
 def _families(mono: bool, han: str) -> list[str]:
+    return list(filter(None, (_chosen_fonts[mono], *_system_families(mono, han))))
+
+
+@cache
+def _system_families(mono: bool, han: str) -> list[str]:
     """The system's font goes by its real name: an alias such as "monospace" would lose to the next."""
     kind = QFontDatabase.SystemFont.FixedFont if mono else QFontDatabase.SystemFont.GeneralFont
     own = QFontInfo(QFontDatabase.systemFont(kind)).family()
@@ -98,16 +105,36 @@ class Theme(QObject):
 
     changed = Signal()
 
-    def __init__(self, app: QApplication, choice: str | None) -> None:
+    def __init__(self, app: QApplication, choice: str | None = None) -> None:
         super().__init__()
         self._app = app
+        self.choice = choice or "system"
         app.setFont(font())
         app.styleHints().colorSchemeChanged.connect(self._apply)
-        self.choose(choice or "system")
-
-    def choose(self, choice: str) -> None:
-        self.choice = choice
         self._apply()
+
+    def choose(self, choice: str, text_font: str, code_font: str) -> None:
+        fonts = {False: text_font, True: code_font}
+        if (choice, fonts) != (self.choice, _chosen_fonts):
+            self.choice = choice
+            if fonts != _chosen_fonts:
+                self._use_fonts(fonts)
+            self._apply()
+
+    def _use_fonts(self, fonts: dict[bool, str]) -> None:
+        """Also in the widgets that were given a font of their own."""
+        code = _families(True, CHINESE)
+        own = [
+            (widget, widget.font())
+            for widget in self._app.allWidgets()
+            if widget.testAttribute(Qt.WidgetAttribute.WA_SetFont)
+        ]
+        _chosen_fonts.update(fonts)
+        self._app.setStyleSheet("")  # which holds on to the fonts that it found
+        self._app.setFont(font())
+        for widget, its in own:
+            its.setFamilies(_families(its.families() == code, CHINESE))
+            widget.setFont(its)
 
     def _apply(self) -> None:
         system_is_dark = self._app.styleHints().colorScheme() == Qt.ColorScheme.Dark

@@ -6,14 +6,14 @@ from collections.abc import Callable
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QApplication, QHBoxLayout, QWidget
 
 from chatdesk.chat.directory import Directory
 from chatdesk.model import Target, UserError
 from chatdesk.store.database import DamagedError, Database, WriteError
-from chatdesk.ui.appearance import Appearance
+from chatdesk.ui.appearance import Appearance, dress
 from chatdesk.ui.attachments import pasting
 from chatdesk.ui.chat_options import ChatOptions
 from chatdesk.ui.commands import ANSWERS, Commands
@@ -24,6 +24,7 @@ from chatdesk.ui.history.upkeep import Upkeep
 from chatdesk.ui.loop import Tasks
 from chatdesk.ui.model_choice import ModelChoice
 from chatdesk.ui.pane import Pane
+from chatdesk.ui.preferences import Preferences
 from chatdesk.ui.sidebar.organiser import Organiser
 from chatdesk.ui.theme import Theme
 from chatdesk.ui.undo import Undo
@@ -36,8 +37,6 @@ if TYPE_CHECKING:
     from chatdesk.ui.history.moving import Moving
     from chatdesk.ui.palette import Palette
 
-_SIZE = QSize(1180, 860)
-
 
 class Window(QWidget):
     """What is not needed for the first message is imported when it is first used."""
@@ -49,6 +48,8 @@ class Window(QWidget):
         self.damage: DamagedError | None = None  # set if the window closes so that it can be mended
         self._db, self._directory = db, directory
         self.tasks = tasks = Tasks(self._report)
+        self.preferences: Preferences = Preferences(db, tasks)
+        dress(theme, self.preferences)
         self.pane: Pane = Pane(db, tasks)
         undo, self.notice, self.job, alarm = (self.pane.new_notice() for _ in range(4))
         self.models: ModelChoice = ModelChoice(directory, tasks, self.pane, self.notice)
@@ -63,14 +64,14 @@ class Window(QWidget):
         self.undo: Undo = Undo(undo, self.pane.composer.editor, self.workspace.open_chat)
         self.versions: Versions = Versions(self.workspace, self.pane, self.models, self.options, tasks)
         self.organiser: Organiser = Organiser(sidebar, self.workspace.shelves, tasks)
-        self.titler: Titler = Titler(db, directory.connect, tasks, self.workspace)
+        self.titler: Titler = Titler(db, directory.connect, tasks, self.workspace, self.preferences)
         self.upkeep = Upkeep(db, tasks, self.workspace, self.pane.desk, alarm)
-        self.appearance: Appearance = Appearance(db, tasks, theme, self.pane, sidebar)
+        self.appearance: Appearance = Appearance(self.preferences, theme, self.pane, sidebar)
         self._commands = Commands(self)
         self._connect()
         self.setWindowTitle("chatdesk")
         self.setAcceptDrops(True)
-        self.resize(_SIZE.boundedTo(QApplication.primaryScreen().availableSize() * 0.9))
+        self.appearance.restore_place()
         if target:
             self.options.insist(target)
         elif not (self.models.target or self.pane.view.branch.count):
@@ -130,6 +131,7 @@ class Window(QWidget):
         self.activateWindow()
 
     async def aclose(self) -> None:
+        self.appearance.remember_place()
         self.hide()
         try:
             await self.workspace.aclose()
@@ -187,6 +189,11 @@ class Window(QWidget):
             self.pane.view.answer_keys[action] = self._commands.keys(title)
         self.undo.keys = self._commands.keys("Undo the deletion")
         self.workspace.reply_began.connect(self.undo.notice.hide)
+        self.preferences.changed.connect(self._set_time_out)
+        self._set_time_out()
+
+    def _set_time_out(self) -> None:
+        self._directory.transport.silence_seconds = self.preferences.get("silence seconds")
 
     def _report(self, error: UserError) -> None:
         def mend(damage: DamagedError) -> None:

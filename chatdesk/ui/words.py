@@ -4,10 +4,21 @@ import html
 from datetime import datetime
 
 from PySide6.QtCore import QCoreApplication
+from PySide6.QtGui import QKeySequence
 
 
 def tr(text: str) -> str:
     return QCoreApplication.translate("chatdesk", text)
+
+
+def later(text: str) -> str:
+    """Marks a text in a table for the translators. It goes through `tr` when it is shown."""
+    return text
+
+
+def keys_text(chord: str) -> str:
+    """As this system writes it: on macOS, Ctrl is ⌘."""
+    return QKeySequence(chord).toString(QKeySequence.SequenceFormat.NativeText)
 
 
 def tooltip(text: str) -> str:

@@ -178,7 +178,7 @@ class Bench:
             await until(lambda: clipboard.mimeData() and clipboard.mimeData().hasText())
         async with self.longest_block("changing theme and zoom"):
             for theme, zoom in (("dark", 1), ("light", 0)):
-                self.window.appearance.choose_theme(theme)
+                self.window.preferences.set("theme", theme)
                 await asyncio.sleep(0.1)
                 self.window.appearance.zoom(zoom)
                 await asyncio.sleep(0.1)

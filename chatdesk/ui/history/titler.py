@@ -5,25 +5,23 @@ import asyncio
 from chatdesk.chat.directory import Connect
 from chatdesk.chat.titles import improve_title, who_can_name
 from chatdesk.model import Target
-from chatdesk.store import settings
 from chatdesk.store.database import Database
 from chatdesk.ui.loop import Tasks
+from chatdesk.ui.preferences import Preferences
 from chatdesk.ui.workspace import Workspace
 
 SETTING = "model titles"
 
 
 class Titler:
-    def __init__(self, db: Database, connect: Connect, tasks: Tasks, workspace: Workspace) -> None:
-        self.is_on = db.read(settings.get, SETTING) is not False
+    def __init__(
+        self, db: Database, connect: Connect, tasks: Tasks, workspace: Workspace, preferences: Preferences
+    ) -> None:
+        self._preferences = preferences
         self._db, self._connect, self._tasks, self._workspace = db, connect, tasks, workspace
         self._asking: dict[str, asyncio.Future[None]] = {}
         workspace.reply_began.connect(self._make_way)
         workspace.reply_ended.connect(self._ask)
-
-    def toggle(self) -> None:
-        self.is_on = not self.is_on
-        self._tasks.start(self._db.write(settings.put, SETTING, self.is_on))
 
     def _make_way(self, chat_id: str) -> None:
         """A local model answers one request at a time. The title is asked for after the next reply."""
@@ -31,7 +29,7 @@ class Titler:
             asking.cancel()
 
     def _ask(self, chat_id: str) -> None:
-        if self.is_on and (target := self._db.read(who_can_name, chat_id)):
+        if self._preferences.get(SETTING) and (target := self._db.read(who_can_name, chat_id)):
             self._make_way(chat_id)
             self._asking[chat_id] = self._tasks.start(self._improve(chat_id, target))
 

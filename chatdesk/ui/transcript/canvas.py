@@ -36,6 +36,7 @@ class Shown(NamedTuple):
 class Canvas:
     def __init__(self, widget: QWidget) -> None:
         self._widget = widget
+        self.hint = ""  # under the greeting
         self._shown: dict[Row, Shown] = {}
 
     def show(self, rows: Sequence[Shown], column: tuple[int, int]) -> None:
@@ -112,7 +113,7 @@ class Canvas:
         paint_badge(painter, "spark", QRectF(width // 2 - 24, round(y) - 40, 48, 48), c.accent, c.page)
         for text, size, ink, top in (
             (tr("What is on your mind?"), 20, c.text, 24),
-            (tr("Enter sends. Shift+Enter starts a new line."), 13, c.dim, 60),
+            (self.hint, 13, c.dim, 60),
         ):
             painter.setFont(theme.font(size))
             painter.setPen(ink)

@@ -87,6 +87,11 @@ class Transcript(QAbstractScrollArea):
         self.stack = Layout(branch, self._new_rows(self.look), bookmark)
         self.refresh()
 
+    def greet(self, hint: str) -> None:
+        """What an empty chat says of the keys."""
+        self._canvas.hint = hint
+        self.viewport().update()
+
     def restyle(self, zoom: float) -> None:
         self.stack.rows = self._new_rows(Look(zoom))
         self.refresh()
