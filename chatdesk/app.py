@@ -19,9 +19,10 @@ from chatdesk.chat.directory import Directory
 from chatdesk.model import Target, UserError
 from chatdesk.providers.catalogue import load_catalogue
 from chatdesk.providers.transport import Transport
-from chatdesk.store import settings
 from chatdesk.store.database import DamagedError, Database, data_folder
+from chatdesk.ui import input_method
 from chatdesk.ui.dialogs import Dialog
+from chatdesk.ui.error_log import ErrorLog
 from chatdesk.ui.icons import app_icon
 from chatdesk.ui.instance import Instance
 from chatdesk.ui.loop import make_loop
@@ -62,9 +63,10 @@ def _open(app: QApplication, loop: asyncio.AbstractEventLoop, folder: Path, choi
             print(error, file=sys.stderr)
             return system.WRONG_CALL
         if instance.claim(_request(directory, target)):
-            window = Window(db, directory, Theme(app, db.read(settings.get, "theme")), target)
+            window = Window(db, directory, Theme(app), target)
             instance.asked.connect(lambda request: _take_over(window, directory, request))
-            _run_window(loop, window, directory)
+            with ErrorLog(folder, window.pane.new_notice()).watching():
+                _run_window(loop, window, directory)
             if window.damage:
                 raise window.damage
     return 0
@@ -82,7 +84,8 @@ def _make_app() -> QApplication:
 
     heard: list[str] = []
     qInstallMessageHandler(explain)
-    app = QApplication(["chatdesk", "-style", "fusion"])
+    with input_method.chosen():
+        app = QApplication(["chatdesk", "-style", "fusion"])
     qInstallMessageHandler(None)
     app.setWindowIcon(app_icon())
     return app

@@ -52,6 +52,11 @@ class Button(QAbstractButton):
         self.updateGeometry()
         self.update()
 
+    def set_hint(self, keys: str) -> None:
+        self.hint = keys
+        self.updateGeometry()
+        self.update()
+
     def set_mark(self, is_marked: bool) -> None:
         """An icon in the accent colour says that something is set behind it."""
         self.is_marked = is_marked
@@ -122,10 +127,15 @@ class Button(QAbstractButton):
         if self.hasFocus() and self._by_keyboard:
             painter.setPen(QPen(c.text if self.tone in (Tone.ACCENT, Tone.DANGER) else c.accent, 2))
             painter.drawRoundedRect(rect.adjusted(0.5, 0.5, -0.5, -0.5), radius, radius)
+            if filled:  # a gap, or the ring would be lost against the fill
+                painter.setPen(QPen(c.page, 1.5))
+                painter.drawRoundedRect(rect.adjusted(2, 2, -2, -2), radius - 2, radius - 2)
         elif self.tone is Tone.OUTLINED:
             painter.setPen(c.thumb)
             painter.drawRoundedRect(rect, radius, radius)
-        return (c.page, c.thumb) if filled else (c.text, c.accent if self.is_marked else c.dim)
+        if filled:
+            return c.page, c.thumb if self.tone is Tone.STRONG else c.page
+        return c.text, c.accent if self.is_marked else c.dim
 
 
 def label(text: str = "", style: str = "", *, wrap: bool = True) -> QLabel:

@@ -1,11 +1,12 @@
 """The window's dialogs. Each is opened, never run, as running one would re-enter the event loop."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
 from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QDialog, QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QDialog, QHBoxLayout, QLayout, QLineEdit, QScrollArea, QVBoxLayout, QWidget
 
 from chatdesk.ui.controls import Button, Tone, label, line_up
 from chatdesk.ui.words import tr
@@ -47,6 +48,24 @@ class Dialog(QDialog):
         else:
             super().keyPressEvent(event)
 
+    def focusNextPrevChild(self, forward: bool) -> bool:
+        """Tab follows the layout, whenever its parts were made."""
+        for first, second in pairwise(_tab_stops(self)):
+            self.setTabOrder(first, second)
+        return super().focusNextPrevChild(forward)
+
+
+def _tab_stops(part: QWidget | QLayout | None) -> Iterator[QWidget]:
+    if isinstance(part, QLayout):
+        for item in filter(None, map(part.itemAt, range(part.count()))):
+            yield from _tab_stops(item.widget() or item.layout())
+    elif isinstance(part, QScrollArea):
+        yield from _tab_stops(part.widget())
+    elif part and part.focusPolicy() & Qt.FocusPolicy.TabFocus:
+        yield part
+    elif part:
+        yield from _tab_stops(part.layout())
+
 
 def confirm(parent: QWidget, title: str, text: str, verb: str, action: Callable[[], object]) -> None:
     dialog = Dialog(parent, title, text)
@@ -75,7 +94,7 @@ def ask_path(
     many: bool = False,
     kinds: Sequence[str] = (),
 ) -> None:
-    """A file that exists, each of `many`, a `folder`, or a file to save. The dialog asks before one is replaced."""
+    """A file that exists, each of `many`, a `folder`, or a file to save. It asks before one is replaced."""
     from PySide6.QtWidgets import QFileDialog  # PySide builds a class when it is imported
 
     dialog = QFileDialog(parent, title)

@@ -32,6 +32,7 @@ class Line(NamedTuple):
     detail: str
     marks: Sequence[tuple[int, int]] = ()  # ranges of the detail
     star: bool | None = None  # None for a row that cannot be a favourite
+    keys: str = ""
 
 
 class Listing(QListView, Generic[T]):
@@ -64,7 +65,10 @@ class Listing(QListView, Generic[T]):
         self._values, self.lines[:] = [value for value, _ in rows], [line for _, line in rows]
         favourite = tr(". Favourite")
         self._model.setStringList(
-            [f"{t}. {detail}{favourite * bool(star)}" for t, detail, _, star in self.lines]
+            [
+                f"{t}. {detail}{favourite * bool(star)} {keys}".strip()
+                for t, detail, _, star, keys in self.lines
+            ]
         )
         self.setCurrentIndex(self._model.index(0))
 
@@ -101,6 +105,10 @@ class _Rows(QStyledItemDelegate):
             rect.adjust(0, 0, -_STAR_WIDTH, 0)
             centre = QPointF(rect.right() + _STAR_WIDTH / 2, rect.center().y())
             paint_icon(painter, "starred" if line.star else "star", centre, c.accent if line.star else c.dim)
+        if line.keys:
+            painter.setFont(theme.font(13))
+            paint_line(painter, rect.adjusted(0, 0, -12, 0), line.keys, c.dim, right=True)
+            rect.adjust(0, 0, -12 - painter.fontMetrics().horizontalAdvance(line.keys), 0)
         painter.setFont(theme.font())
         paint_line(painter, rect.adjusted(12, 6, -12, -26), line.title, c.text)
         painter.setFont(theme.font(13))

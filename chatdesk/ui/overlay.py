@@ -15,7 +15,7 @@ T = TypeVar("T")
 
 _WIDTH = 640
 _SHADE = QColor(0, 0, 0, 90)
-_LIST_KEYS = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
+LIST_KEYS = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
 
 
 class Overlay(QWidget, Generic[T]):
@@ -96,6 +96,6 @@ class Overlay(QWidget, Generic[T]):
         action = self._keys.get(QKeySequence(event.keyCombination()).toString())
         if action and event.type() == QEvent.Type.KeyPress:
             action()
-        elif event.key() in _LIST_KEYS:
+        elif event.key() in LIST_KEYS:
             QApplication.sendEvent(self.results, event)
-        return bool(action) or event.key() in (*_LIST_KEYS, Qt.Key.Key_Tab, Qt.Key.Key_Backtab)
+        return bool(action) or event.key() in (*LIST_KEYS, Qt.Key.Key_Tab, Qt.Key.Key_Backtab)

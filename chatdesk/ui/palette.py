@@ -1,61 +1,107 @@
-"""Searches the titles and messages of all chats as the user types."""
+"""Finds chats, messages, commands and whatever else its sources offer, as the user types."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
+from chatdesk.model import Chat
 from chatdesk.store import chats
 from chatdesk.store.database import Database
 from chatdesk.store.search import Hit, search
 from chatdesk.ui.listing import Line
 from chatdesk.ui.loop import Tasks
+from chatdesk.ui.matching import Matcher
 from chatdesk.ui.overlay import Overlay
 from chatdesk.ui.words import date_text, tr
 
 _HITS = 40
+_LOOSE_CHATS = 300  # the newest, whose titles are also matched loosely
+_FIRST_FEW = 4
+_TELLING = 3  # letters, from which the beginning of a title counts for more than a message
 
 Open = Callable[[str, int | None, str], object]  # a chat, a message in it, and the text that was found
+Entry = tuple[Callable[[], object], Line]  # what Enter does, and the row
+Source = Callable[[], Iterable[Entry]]
 
 
-class Palette(Overlay[tuple[str, int | None, str]]):
-    def __init__(self, window: QWidget, db: Database, tasks: Tasks, open_hit: Open) -> None:
-        super().__init__(window, tr("Search all chats"))
-        self._db, self._tasks, self._open_hit = db, tasks, open_hit
+class Palette(Overlay[Callable[[], object]]):
+    def __init__(self, window: QWidget, db: Database, tasks: Tasks, open_hit: Open, commands: Source) -> None:
+        super().__init__(window, tr("Search chats, commands and models"))
+        self.sources: list[Source] = []  # beside the commands; each is asked whenever the palette opens
+        self._db, self._tasks, self._open_hit, self._list_commands = db, tasks, open_hit, commands
+        self._commands = self._everything = _Pool([])
+        self._recent: dict[str, Entry] = {}
         self._search: asyncio.Future[None] | None = None
         self._wants_first = False  # Enter came before the results
+
+    def begin(self) -> None:
+        self._recent = {chat.id: self._chat(chat) for chat in self._db.read(chats.recent, _LOOSE_CHATS)}
+        self._commands = _Pool(list(self._list_commands()))
+        others = [entry for source in self.sources for entry in source()]
+        self._everything = _Pool([*self._recent.values(), *self._commands.entries, *others])
+        super().begin()
 
     def look(self) -> None:
         self._wants_first = False
         if not self._search or self._search.done():
             self._search = self._tasks.start(self._catch_up())
 
+    def go(self) -> None:
+        self._wants_first = bool(self._search and not self._search.done())
+        if not self._wants_first:
+            self._run()
+
     async def _catch_up(self) -> None:
         """One search at a time, each for whatever has been typed by then."""
         text = None
         while text != self.query.text().strip():
             text = self.query.text().strip()
-            if text:
-                hits = await self._db.read_long(search, text, _HITS)
-                self.results.fill([((h.chat_id, h.message_id, h.needle), _line(h)) for h in hits])
+            if text.startswith((">", "》", "＞")):  # as a Chinese keyboard types it, too
+                self.results.fill(self._commands.find(text[1:]))
+            elif text:
+                self.results.fill(self._rank(text, await self._db.read_long(search, text, _HITS)))
             else:
-                recent = self._db.read(chats.recent, _HITS)
-                self.results.fill([((c.id, None, ""), Line(c.title, date_text(c.updated))) for c in recent])
-        nothing = tr("Nothing found. Try fewer words.") if text else tr("Your chats will be listed here.")
-        self.status.setText(tr("Enter opens. Esc closes.") if self.results.lines else nothing)
-        if self._wants_first:
-            self._open()
+                self.results.fill([*list(self._recent.values())[:_HITS], *self._commands.entries])
+        usual = tr("Enter opens. Esc closes. Begin with > for commands only.")
+        self.status.setText(usual if self.results.lines else tr("Nothing found. Try fewer words."))
+        if self._wants_first and self.isVisible():
+            self._run()
 
-    def go(self) -> None:
-        self._wants_first = bool(self._search and not self._search.done())
-        if not self._wants_first:
-            self._open()
+    def _rank(self, text: str, hits: list[Hit]) -> list[Entry]:
+        """Chats by title, whatever begins with the text, a few messages, loose matches, more messages."""
+        titles = {hit.chat_id: self._hit(hit) for hit in hits if not hit.message_id}
+        messages = [self._hit(hit) for hit in hits if hit.message_id]
+        listed = [self._recent.get(chat_id) for chat_id in titles]
+        loose = [entry for entry in self._everything.find(text)[:_HITS] if entry not in listed]
+        begun = [e for e in loose if len(text) >= _TELLING and e[1].title.lower().startswith(text.lower())]
+        begun = sorted(begun, key=lambda entry: len(entry[1].title))[:_FIRST_FEW]
+        loose = [entry for entry in loose if entry not in begun]
+        return [*titles.values(), *begun, *messages[:_FIRST_FEW], *loose, *messages[_FIRST_FEW:]]
 
-    def _open(self) -> None:
-        for hit in self.results.chosen():
+    def _chat(self, chat: Chat) -> Entry:
+        return partial(self._open_hit, chat.id, None, ""), Line(chat.title, date_text(chat.updated))
+
+    def _hit(self, hit: Hit) -> Entry:
+        line = (
+            Line(hit.title, hit.snippet, hit.marks) if hit.message_id else Line(hit.title, tr("In the title"))
+        )
+        return partial(self._open_hit, hit.chat_id, hit.message_id, hit.needle), line
+
+    def _run(self) -> None:
+        for run in self.results.chosen():
             self.dismiss()
-            self._open_hit(*hit)
+            run()
 
 
-def _line(hit: Hit) -> Line:
-    return Line(hit.title, hit.snippet, hit.marks) if hit.message_id else Line(hit.title, tr("In the title"))
+class _Pool:
+    def __init__(self, entries: list[Entry]) -> None:
+        self.entries = entries
+        self._matcher = Matcher([line.title for _, line in entries])
+
+    def find(self, text: str) -> list[Entry]:
+        """Marks alone match nothing."""
+        if text.strip() and not any(map(str.isalnum, text)):
+            return []
+        return [self.entries[place] for place in self._matcher.rank(text)]

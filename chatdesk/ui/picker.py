@@ -24,6 +24,23 @@ _PROBLEM_LENGTH = 160
 Row = tuple[Profile, str, str]  # a provider, a model's id, and its title
 
 
+def all_models(directory: Directory) -> list[Row]:
+    """Favourites, then what was used last, then each provider's list."""
+    profiles, library = directory.profiles, directory.library
+    builtin = Profile(BUILTIN, tr("Built-in"), "")
+    lists = [(p, directory.lists.titles(p)) for p in profiles.all()]
+    lists.append((builtin, {offer.id: offer.title for offer in offers() if library.locate(offer.id)}))
+    first: list[Row] = []
+    last: list[Row] = []
+    ahead = dict.fromkeys([*profiles.favourites, *profiles.recent[:_RECENT]])
+    for target in dict.fromkeys([*ahead, *profiles.recent]):
+        for profile, titles in lists:
+            if profile.serves(target):
+                row = (profile, target.model, titles.pop(target.model, ""))
+                (first if target in ahead else last).append(row)
+    return first + last + [(p, *listed) for p, titles in lists for listed in titles.items()]
+
+
 class Picker(Overlay[Target]):
     providers_asked = Signal()
     setup_asked = Signal()
@@ -71,21 +88,7 @@ class Picker(Overlay[Target]):
             self._take(target)
 
     def _gather(self) -> None:
-        """Favourites, then what was used last, then each provider's list."""
-        profiles, library = self._directory.profiles, self._directory.library
-        builtin = Profile(BUILTIN, tr("Built-in"), "")
-        self._providers = profiles.all()
-        lists = [(p, self._directory.lists.titles(p)) for p in self._providers]
-        lists.append((builtin, {offer.id: offer.title for offer in offers() if library.locate(offer.id)}))
-        first: list[Row] = []
-        last: list[Row] = []
-        ahead = dict.fromkeys([*profiles.favourites, *profiles.recent[:_RECENT]])
-        for target in dict.fromkeys([*ahead, *profiles.recent]):
-            for profile, titles in lists:
-                if profile.serves(target):
-                    row = (profile, target.model, titles.pop(target.model, ""))
-                    (first if target in ahead else last).append(row)
-        self._rows = first + last + [(p, *listed) for p, titles in lists for listed in titles.items()]
+        self._providers, self._rows = self._directory.profiles.all(), all_models(self._directory)
         self._matcher = Matcher([f"{model} {title} {p.title}" for p, model, title in self._rows])
 
     def _line(self, row: Row, starred: set[Target]) -> tuple[Target, Line]:

@@ -9,7 +9,7 @@ from chatdesk.ui.words import tr
 
 class Undo:
     def __init__(self, notice: Notice, editor: Editor, open_chat: Callable[[str], None]) -> None:
-        self.notice, self.keys = notice, ""
+        self.notice, self._keys = notice, ""
         self._editor, self._open_chat = editor, open_chat
         self._steps: list[tuple[str, str, Callable[[], object]]] = []
         notice.left.connect(lambda: setattr(editor, "yields_undo", False))
@@ -21,9 +21,13 @@ class Undo:
         self._steps.append((text, chat_id, take_back))
         self._show()
 
+    def name_keys(self, keys: str) -> None:
+        self._keys = keys
+        self.notice.button.set_hint(keys)
+
     def _show(self) -> None:
         if self._steps:
-            self.notice.say(self._steps[-1][0], tr("Undo"), self._take_back, keys=self.keys)
+            self.notice.say(self._steps[-1][0], tr("Undo"), self._take_back, keys=self._keys)
             self._editor.yields_undo = True
 
     def _take_back(self) -> None:

@@ -16,7 +16,6 @@ from chatdesk.store.database import DamagedError, Database, WriteError
 from chatdesk.ui.appearance import Appearance, dress
 from chatdesk.ui.attachments import pasting
 from chatdesk.ui.chat_options import ChatOptions
-from chatdesk.ui.commands import ANSWERS, Commands
 from chatdesk.ui.controls import line_up
 from chatdesk.ui.dialogs import confirm
 from chatdesk.ui.history.titler import Titler
@@ -25,6 +24,7 @@ from chatdesk.ui.loop import Tasks
 from chatdesk.ui.model_choice import ModelChoice
 from chatdesk.ui.pane import Pane
 from chatdesk.ui.preferences import Preferences
+from chatdesk.ui.shortcuts import Shortcuts
 from chatdesk.ui.sidebar.organiser import Organiser
 from chatdesk.ui.theme import Theme
 from chatdesk.ui.undo import Undo
@@ -34,7 +34,9 @@ from chatdesk.ui.workspace import Workspace
 
 if TYPE_CHECKING:
     from chatdesk.tools.toolbox import Toolbox
+    from chatdesk.ui.compare.board import Board
     from chatdesk.ui.history.moving import Moving
+    from chatdesk.ui.outline import Outline
     from chatdesk.ui.palette import Palette
 
 
@@ -67,7 +69,7 @@ class Window(QWidget):
         self.titler: Titler = Titler(db, directory.connect, tasks, self.workspace, self.preferences)
         self.upkeep = Upkeep(db, tasks, self.workspace, self.pane.desk, alarm)
         self.appearance: Appearance = Appearance(self.preferences, theme, self.pane, sidebar)
-        self._commands = Commands(self)
+        self.shortcuts: Shortcuts = Shortcuts(self)
         self._connect()
         self.setWindowTitle("chatdesk")
         self.setAcceptDrops(True)
@@ -80,9 +82,13 @@ class Window(QWidget):
 
     @cached_property
     def search(self) -> Palette:
+        from chatdesk.ui import palette_sources as sources
         from chatdesk.ui.palette import Palette
 
-        return Palette(self, self._db, self.tasks, self.workspace.open_at)
+        commands = partial(sources.commands, self.shortcuts)
+        palette = Palette(self, self._db, self.tasks, self.workspace.open_at, commands)
+        palette.sources.append(partial(sources.models, self._directory, self.models.choose))
+        return palette
 
     @cached_property
     def moving(self) -> Moving:
@@ -96,15 +102,38 @@ class Window(QWidget):
 
         return Toolbox(self._db, self._db.path.parent, self._directory.keys, self._directory.proxy)
 
+    @cached_property
+    def outline(self) -> Outline:
+        from chatdesk.ui.outline import Outline
+
+        return Outline(self, self.pane.view, self.tasks)
+
+    @cached_property
+    def board(self) -> Board:
+        from chatdesk.ui.compare.board import Board
+
+        return Board(self.workspace, self.pane, self.tasks, self.options.go_on_with)
+
     def show_settings(self, page: str = "") -> None:
         from chatdesk.ui.settings.asking import defaults_page
         from chatdesk.ui.settings.dialog import SettingsDialog
+        from chatdesk.ui.settings.general import GeneralPage
+        from chatdesk.ui.settings.keys import KeysPage
         from chatdesk.ui.tools.page import ToolsPage
 
-        pages: dict[str, Callable[[], QWidget]] = self.models.settings_pages()
+        pages: dict[str, Callable[[], QWidget]] = {
+            tr("General"): lambda: GeneralPage(self.preferences, self._db.path.parent),
+            **self.models.settings_pages(),
+        }
         pages[tr("Chat defaults")] = lambda: defaults_page(self.options.defaults, self.options.set_defaults)
         pages[tr("Tools")] = lambda: ToolsPage(self.toolbox, self.tasks)
+        pages[tr("Keys")] = lambda: KeysPage(self.shortcuts.keymap)
         SettingsDialog(self, pages, page).open()
+
+    def show_keys(self) -> None:
+        from chatdesk.ui.key_table import show_sheet
+
+        show_sheet(self, self.shortcuts.keymap, lambda: self.show_settings(tr("Keys")))
 
     def show_trash(self) -> None:
         from chatdesk.ui.history.trash import TrashDialog
@@ -119,9 +148,13 @@ class Window(QWidget):
         BackupsDialog(self, self.workspace, self.moving, self.tasks, self.notice).open()
 
     def escape(self) -> None:
-        finder, desk = self.pane.finder, self.pane.desk
+        finder, is_comparing = self.pane.finder, self.pane.pages.isHidden()
         if finder.query.hasFocus() or not (
-            self.models.leave_setup() or self.workspace.stop() or desk.end_edit()
+            self.models.leave_setup()
+            or self.workspace.stop()
+            or (is_comparing and self.board.leave())
+            or self.options.rivals.drop()
+            or self.pane.desk.end_edit()
         ):
             finder.dismiss()
 
@@ -136,7 +169,8 @@ class Window(QWidget):
         try:
             await self.workspace.aclose()
         finally:
-            self.pane.view.release()
+            for view in self.pane.transcripts:
+                view.release()
             self.pane.finder.dismiss()
             await self.tasks.aclose()
             if "toolbox" in vars(self):
@@ -171,23 +205,17 @@ class Window(QWidget):
 
     def _connect(self) -> None:
         sidebar, header = self.workspace.sidebar, self.pane.header
-        for button, title in ((sidebar.new_chat, "New chat"), (sidebar.search, "Search all chats")):
-            button.hint = self._commands.keys(title)
-            button.clicked.connect(self._commands.action(title).trigger)
         sidebar.trash.clicked.connect(self.show_trash)
-        sidebar.models.clicked.connect(self.models.show_setup)
         self.models.settings_asked.connect(self.show_settings)
         header.sidebar.clicked.connect(self.appearance.toggle_sidebar)
-        header.more.clicked.connect(lambda: self._commands.show_menu(header.more))
+        header.more.clicked.connect(lambda: self.shortcuts.show_menu(header.more))
         self.organiser.changed.connect(self.workspace.refresh)
         self.organiser.export_asked.connect(lambda chat_ids: self.moving.choose_export(chat_ids))
         for source in (self.organiser, self.versions, self.pane.desk):
             source.undoable.connect(self.undo.offer)
+        for signal in (self.workspace.comparison_began, self.versions.comparison_asked):
+            signal.connect(lambda message_id: self.board.compare(message_id))
         self.options.servers_asked.connect(lambda: self.show_settings(tr("Tools")))
-        for action, title in ANSWERS.items():
-            self._commands.action(title).setAutoRepeat(False)  # or a held key would answer the next call too
-            self.pane.view.answer_keys[action] = self._commands.keys(title)
-        self.undo.keys = self._commands.keys("Undo the deletion")
         self.workspace.reply_began.connect(self.undo.notice.hide)
         self.preferences.changed.connect(self._set_time_out)
         self._set_time_out()

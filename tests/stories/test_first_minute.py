@@ -95,7 +95,7 @@ def test_a_saved_key_does_not_follow_an_edited_address(newcomer, server, system_
     request.addfinalizer(other.close)
     newcomer.opens_the_app()
     set_up_provider(newcomer, KEY)
-    newcomer.clicks(newcomer.window.workspace.sidebar.models)
+    newcomer.presses("Ctrl+Shift+M", "Ctrl+L")
     card = newcomer.window.models.page.provider
     card.fields.address.setEditText(other.url)
     for button in (card.test, card.use):

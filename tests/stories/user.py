@@ -39,7 +39,7 @@ class User:
             self.awaits(self.db.write(settings.put, titler.SETTING, False))
         self.directory = Directory(self.db, Transport(), self.catalogue, os.environ, self.models_folder)
         target = Target("fake", server.url, "tiny") if server else None
-        self.theme = Theme(QApplication.instance(), self.db.read(settings.get, "theme"))
+        self.theme = Theme(QApplication.instance())
         self.window = Window(self.db, self.directory, self.theme, target)
         self.pane, self.view = self.window.pane, self.window.pane.view
         self.window.resize(1100, 700)

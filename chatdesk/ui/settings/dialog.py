@@ -3,13 +3,24 @@
 from collections.abc import Callable, Mapping
 
 from PySide6.QtCore import QSize
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QListWidget, QScrollArea, QStackedWidget, QWidget
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import (
+    QFrame,
+    QHBoxLayout,
+    QListWidget,
+    QScrollArea,
+    QStackedWidget,
+    QVBoxLayout,
+    QWidget,
+)
 
 from chatdesk.ui.controls import line_up
 from chatdesk.ui.dialogs import Dialog
+from chatdesk.ui.forms import choice
 from chatdesk.ui.words import tr
 
 _SIZE = QSize(860, 680)
+_NARROW = 700
 
 
 class SettingsDialog(Dialog):
@@ -24,15 +35,31 @@ class SettingsDialog(Dialog):
         self.titles.setAccessibleName(tr("Pages"))
         self.titles.addItems(list(makers))
         self.titles.setFixedWidth(max(self.titles.sizeHintForColumn(0) + 28, 130))
-        line_up(QHBoxLayout(body), self.titles, self._pages, gap=18)
+        self.short_titles = choice(tr("Pages"))
+        self.short_titles.addItems(list(makers))
+        self.short_titles.hide()
+        beside = line_up(QHBoxLayout(), self.titles, self._pages, gap=18)
+        line_up(QVBoxLayout(body), self.short_titles, beside, gap=12)
+        self.short_titles.activated.connect(self.titles.setCurrentRow)
+        self.titles.currentRowChanged.connect(self.short_titles.setCurrentIndex)
         self.titles.currentTextChanged.connect(self._show)
         self.titles.setCurrentRow(list(makers).index(first) if first else 0)
         self.titles.setFocus()
-        self.resize(_SIZE.boundedTo(parent.screen().availableSize() * 0.9))
+        size = _SIZE.boundedTo(parent.screen().availableSize() * 0.9)
+        self.resize(min(size.width(), parent.width()), size.height())
 
     @property
     def page(self) -> QWidget | None:
         return self._made[self.titles.currentItem().text()].widget()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """In a narrow dialog the list of pages gives way to a drop-down."""
+        ways = (self.titles, self.short_titles)
+        shown, hidden = reversed(ways) if self.width() < _NARROW else ways
+        shown.show()
+        if self.focusWidget() is hidden:
+            shown.setFocus()
+        hidden.hide()
 
     def _show(self, title: str) -> None:
         if title not in self._made:

@@ -24,14 +24,14 @@ class Sidebar(QFrame):
         self.setObjectName("sidebar")
         self.setFixedWidth(WIDTH)
         self.new_chat, self.search = _button(tr("New chat"), "plus"), _button(tr("Search"), "search")
-        self.trash, self.models = _button(tr("Trash"), "trash"), _button(tr("Models"), "sliders")
+        self.trash, self.settings = _button(tr("Trash"), "trash"), _button(tr("Settings"), "sliders")
         self.list = ChatList(shelves.of)
         self.list.picked.connect(self._choose)
         self.list.left.connect(lambda: self.mark(self.current))
         self.list.passed.connect(self._choose)
         self.list.verticalScrollBar().valueChanged.connect(self._load_more)
         top = line_up(QVBoxLayout(), self.new_chat, self.search, margins=(10, 10, 10, 4))
-        bottom = line_up(QVBoxLayout(), self.trash, self.models, margins=(10, 6, 10, 10))
+        bottom = line_up(QVBoxLayout(), self.trash, self.settings, margins=(10, 6, 10, 10))
         line_up(QVBoxLayout(self), top, self.list, bottom, margins=(0, 0, 1, 0))
 
     def reload(self) -> None:

@@ -1,0 +1,28 @@
+"""What the palette offers beside chats."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from chatdesk.chat.directory import Directory
+from chatdesk.model import Target
+from chatdesk.ui.commands import ANSWERS, GROUPS
+from chatdesk.ui.listing import Line
+from chatdesk.ui.palette import Entry
+from chatdesk.ui.picker import all_models
+from chatdesk.ui.shortcuts import Shortcuts
+from chatdesk.ui.words import tr
+
+_UNLISTED = ("Search all chats", *ANSWERS.values())  # a loose match must not let a tool run
+
+
+def commands(shortcuts: Shortcuts) -> Iterator[Entry]:
+    for name, group in GROUPS.items():
+        detail = tr("Command  ·  {}").format(tr(name)) if name else tr("Command")
+        for title in (command.title for command in group if command.title not in _UNLISTED):
+            yield shortcuts.action(title).trigger, Line(tr(title), detail, keys=shortcuts.keys(title))
+
+
+def models(directory: Directory, choose: Callable[[Target], object]) -> Iterator[Entry]:
+    detail = tr("Model  ·  {}")
+    for profile, model, _ in all_models(directory):
+        yield partial(choose, profile.target(model)), Line(model, detail.format(profile.title))
