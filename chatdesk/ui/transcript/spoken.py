@@ -1,0 +1,71 @@
+"""A message in the words that a screen reader says."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from chatdesk import markup
+from chatdesk.chat.reply import MORE_ROUNDS, Reply
+from chatdesk.model import Attachment, Message, Reasoning, Role, Text, ToolCall, ToolResult
+from chatdesk.ui.transcript import cards, trim
+from chatdesk.ui.transcript.clipboard import document_of
+from chatdesk.ui.words import model_name, tr
+
+MOST = 8000  # characters of a message, which is about ten minutes of speech
+_MOST_ARGUMENTS = 500
+
+
+def message_text(message: Message, *, live: bool) -> str:
+    speakers = {Role.USER: tr("You"), Role.SYSTEM: tr("System prompt")}
+    speaker = speakers.get(message.role) or model_name(message.model) or tr("Reply")
+    ending = [tr("Still writing…")] if live else [*trim.ending(message), message.notes]
+    lines = filter(None, [*_parts(message, live=live), *ending])
+    return tr("{}: {}").format(speaker, "\n".join(lines))
+
+
+def details(message: Message, count: int) -> str:
+    facts = [tr("Message {} of {}").format(message.depth + 1, count)]
+    facts += [tr("Version {} of {}").format(message.version, message.versions)] * (message.versions > 1)
+    facts += [tr("Pinned")] * message.pinned + [tr("New context from here")] * message.ends_context
+    return ". ".join(facts)
+
+
+def question(reply: Reply, place: int, keys: list[str]) -> str:
+    """`keys` allow and deny."""
+    if place == MORE_ROUNDS:
+        asked = tr("The model has used tools for many rounds. Let it go on?")
+    else:
+        call = reply.calls[place]
+        asked = tr("May the model run {}? Arguments: {}").format(
+            call.name[:200], _cut(call.arguments, _MOST_ARGUMENTS)
+        )
+    return "\n".join([asked] + [tr("{} allows it, and {} denies it.").format(*keys)] * all(keys))
+
+
+def _parts(message: Message, *, live: bool) -> Iterator[str]:
+    room = MOST
+    for part, after in pairwise((*message.parts, None)):
+        if room <= 0:
+            yield _goes_on()
+            return
+        match part:
+            case Text(text):
+                yield markup.excerpt(document_of(text[:room], message.role))[0]
+                if len(text) > room:
+                    yield _goes_on()
+                    return
+                room -= len(text)
+            case Reasoning():
+                yield trim.fold_title(part, live=live and not after)
+            case ToolCall(name=name):
+                state = cards.state_text(after, live=live) if isinstance(after, ToolResult) else ""
+                yield ". ".join(filter(None, (tr("Tool call: {}").format(name[:200]), state)))
+            case Attachment(name=name):
+                yield tr("Attachment: {}").format(name[:200])
+
+
+def _cut(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[:most]}\n{_goes_on()}"
+
+
+def _goes_on() -> str:
+    return tr("There is more, which is not read out.")
