@@ -45,9 +45,14 @@ class Composed(NamedTuple):
     notes: list[str]  # on each file that could not be sent
 
 
-async def compose(db: Database, chat_id: str, reply: Message, maker: str, recipe: Recipe) -> Composed:
-    """For the round of `reply` that the recipe describes. `maker` is the model that is asked."""
-    above = await db.read_long(history.read, chat_id, recipe.span.stretches(reply.depth))
+async def compose(
+    db: Database, sizes: Sequence[history.Size], reply: Message, maker: str, recipe: Recipe
+) -> Composed:
+    """For the round of `reply` that the recipe describes. `maker` is the model that is asked.
+
+    `sizes` name the messages above it: the user may have turned to another branch since it began.
+    """
+    above = await db.read_long(history.read, [size.id for size in recipe.span.pick(sizes)])
     own = replace(reply, parts=reply.parts[: recipe.own])
     files, notes = await _convert(db, [*above, own], recipe.model)
 

@@ -73,7 +73,7 @@ def measure(db: sqlite3.Connection, chat_id: str, target: Target, model: Model, 
     """What a chat's next request will begin with."""
     context = Context.read(db, chat_id, messages.END, target)
     plan, last = context.plan(Recipe(Endpoint(""), model, settings)), context.last
-    left_out = len(context.sizes) - sum(map(len, plan.span.stretches(len(context.sizes))))
+    left_out = len(context.sizes) - len(plan.span.pick(context.sizes))
     if (
         context.is_current
         and last

@@ -23,8 +23,11 @@ class Span(NamedTuple):
     def holds(self, depth: int) -> bool:
         return depth >= self.first or any(depth in each for each in self.kept)
 
+    def pick(self, sizes: Sequence[Size]) -> list[Size]:
+        return [size for each in self.stretches(len(sizes)) for size in sizes[each.start : each.stop]]
+
     def tokens(self, sizes: Sequence[Size]) -> int:
-        return sum(sizes[depth].tokens for each in self.stretches(len(sizes)) for depth in each)
+        return sum(size.tokens for size in self.pick(sizes))
 
 
 class _Turn(NamedTuple):
@@ -88,7 +91,7 @@ def _turns(sizes: Sequence[Size], floor: int) -> list[_Turn]:
     starts = [d for d, size in enumerate(sizes) if d in (0, floor) or size.role != Role.ASSISTANT]
     turns = []
     for start, stop in pairwise([*starts, len(sizes)]):
-        roles, tokens, files, pins, _ = zip(*sizes[start:stop], strict=True)
+        roles, tokens, files, pins, *_ = zip(*sizes[start:stop], strict=True)
         stays = any(pins) or roles[0] == Role.SYSTEM or (stop == len(sizes) and start >= floor)
         turns.append(_Turn(range(start, stop), sum(tokens), any(files), stays))
     return turns

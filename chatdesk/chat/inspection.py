@@ -12,6 +12,7 @@ from chatdesk.chat.recipe import Recipe
 from chatdesk.model import Message, UserError
 from chatdesk.providers.events import Sent
 from chatdesk.providers.protocols import encode
+from chatdesk.store import history
 from chatdesk.store.database import Database
 from chatdesk.store.requests import Record
 
@@ -47,7 +48,9 @@ class Inspection:
 async def inspect(db: Database, chat_id: str, reply: Message, record: Record) -> Inspection:
     if not (recipe := Recipe.of(record)):
         raise UserError("No request is on record: this reply was imported, or ended before it was asked for.")
-    request, _ = await compose(db, chat_id, reply, record.target.maker, recipe)
+    sizes = await db.read_long(history.sizes, chat_id, reply.depth)
+    (whole,) = await db.read_long(history.read, [reply.id])
+    request, _ = await compose(db, sizes, whole, record.target.maker, recipe)
 
     def build() -> Inspection:
         body = encode(recipe.endpoint, request)

@@ -7,7 +7,7 @@ from contextlib import suppress
 from chatdesk.chat.directory import Connect
 from chatdesk.model import Outcome, Role, Target, Text, UserError
 from chatdesk.providers.events import Event, Finished, ReasoningDelta, Request, Said, TextDelta
-from chatdesk.store import chats, history, messages
+from chatdesk.store import chats, messages
 from chatdesk.store.database import Database
 
 _PROMPT = (
@@ -21,7 +21,7 @@ _SECONDS = 60
 
 async def improve_title(db: Database, connect: Connect, chat_id: str, target: Target) -> None:
     """If that fails, the chat keeps its first words. It is not asked for again."""
-    opening = await db.read_long(history.read, chat_id, [range(2)])
+    opening = await db.read_long(messages.page, chat_id, 0, 2)
     quotation = "\n\n".join(f"{message.role}: {message.text[:_QUOTED]}" for message in opening)
     answer = ""
     with suppress(UserError, TimeoutError):

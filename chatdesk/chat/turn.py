@@ -42,6 +42,7 @@ _TRIES_TO_FIT = 4
 class Turn:
     def __init__(self, db: Database, connect: Connect, chat_id: str, order: Order) -> None:
         self.order = order
+        self.reply: Reply | None = None
         self._db, self._connect, self._chat_id = db, connect, chat_id
         self._work: asyncio.Task[None] | None = None
         self._stopped = False
@@ -58,6 +59,7 @@ class Turn:
 
     async def run(self, reply: Reply) -> None:
         """Returns once `reply` is finished, whatever happened."""
+        self.reply = reply
         if not self._stopped:
             self._work = asyncio.create_task(self._answer(reply))
             while (await asyncio.wait([self._work], timeout=SAVE_SECONDS))[1]:
@@ -88,6 +90,7 @@ class Turn:
             finished = await self._round(reply, link, context, recipe)
             if not (finished.outcome is Outcome.TOOL_CALLS and calls and await calls.run()):
                 break
+            recipe = replace(recipe, sent=reply.sent)  # what the server refused stays out
             if number % MOST_ROUNDS == 0:
                 if order.allowed is not None:
                     raise UserError(f"The model was still calling tools after {MOST_ROUNDS} rounds.")
@@ -102,7 +105,7 @@ class Turn:
         recipe = replace(recipe, own=own, beginning=len(text_of(so_far.parts[own:])))
         recipe = context.plan(recipe, own_tokens)
         for _ in range(_TRIES_TO_FIT):
-            finished = await self._request(reply, link, recipe)
+            finished = await self._request(reply, link, context, recipe)
             if not (finished.failure and finished.failure.remedy is Remedy.CONTEXT and reply.is_silent):
                 break
             refused, recipe = recipe, context.plan(context.learn(recipe, finished.context), own_tokens)
@@ -115,7 +118,7 @@ class Turn:
             reply.rounds[-1] = replace(reply.rounds[-1], replay=finished.replay)
         return finished
 
-    async def _request(self, reply: Reply, link: Link, recipe: Recipe) -> Finished:
+    async def _request(self, reply: Reply, link: Link, context: Context, recipe: Recipe) -> Finished:
         def take(event: Event) -> None:
             if isinstance(event, Finished):
                 endings.append(event)
@@ -125,8 +128,12 @@ class Turn:
         if not self._recipe:
             reply.records.append(Record(len(reply.records), self.order.target))
         self._recipe, endings = recipe, list[Finished]()
+        needed = round(recipe.estimate * context.scale)
+        if recipe.endpoint.dialect.get("describe") == "ollama" and needed > (recipe.context or needed):
+            text = f"This needs about {needed:,} tokens, and Ollama would cut it to {recipe.context:,}."
+            return Finished(Outcome.ERROR, failure=Failure(text, Remedy.CONTEXT))
         request, notes = await compose(
-            self._db, self._chat_id, reply.message(), self.order.target.maker, recipe
+            self._db, context.sizes, reply.message(), self.order.target.maker, recipe
         )
         reply.notes |= dict.fromkeys(notes)
         await link.backend.reply(request, take)

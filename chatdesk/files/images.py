@@ -3,7 +3,7 @@
 import io
 from contextlib import suppress
 
-from PIL import Image, ImageCms, ImageOps, ImageStat
+from PIL import Image, ImageCms, ImageFile, ImageOps, ImageStat
 
 from chatdesk.files.forms import Converted, Form, Remark
 from chatdesk.model import Attachment, Media, Model, UserError
@@ -16,7 +16,7 @@ Image.MAX_IMAGE_PIXELS = None  # checked below, when it is known at what size a 
 
 
 def examine(name: str, data: bytes, pages: str) -> Attachment:
-    source = Image.open(io.BytesIO(data))
+    source = _open(data)
     media_type = "image/jpeg" if source.format == "MPO" else Image.MIME[str(source.format)]
     found = Attachment(name, media_type, tokens=tokens(source))
     _pixels(name, source, 64)  # damage shows only in decoding
@@ -24,7 +24,7 @@ def examine(name: str, data: bytes, pages: str) -> Attachment:
 
 
 def convert(name: str, data: bytes, pages: str, model: Model) -> Converted:
-    source = Image.open(io.BytesIO(data))
+    source = _open(data)
     is_photo = source.format in _PHOTO_FORMATS
     has_frames = source.format != "MPO" and getattr(source, "is_animated", False)
     image = _opaque(_pixels(name, source, model.image_side))
@@ -33,7 +33,7 @@ def convert(name: str, data: bytes, pages: str, model: Model) -> Converted:
 
 
 def thumbnail(name: str, data: bytes, side: int) -> bytes:
-    return png(_opaque(_pixels(name, Image.open(io.BytesIO(data)), side)))
+    return png(_opaque(_pixels(name, _open(data), side)))
 
 
 def tokens(image: Image.Image) -> int:
@@ -53,6 +53,15 @@ def encode(name: str, image: Image.Image, most_bytes: int, *, lossless: bool = F
             raise UserError(f"{name} cannot be made as small as this model needs.")
         image = ImageOps.scale(image, 0.7)
     return Media(name, "image/jpeg", data)
+
+
+def _open(data: bytes) -> Image.Image:
+    """A wrong checksum on a PNG's metadata is passed over, as viewers do. Missing pixels are not."""
+    ImageFile.LOAD_TRUNCATED_IMAGES = True
+    try:
+        return Image.open(io.BytesIO(data))
+    finally:
+        ImageFile.LOAD_TRUNCATED_IMAGES = False
 
 
 def _pixels(name: str, image: Image.Image, side: int) -> Image.Image:

@@ -41,7 +41,7 @@ def is_too_long(words: str) -> bool:
 
 def is_lasting(words: str) -> bool:
     """Local servers report these faults of a request as failures of their own."""
-    return bool(re.search(f"{_TOO_LONG}|{_CANNOT_SEE}", words, re.I))
+    return bool(re.search(f"{_TOO_LONG}|{_CANNOT_SEE}|must alternate", words, re.I))
 
 
 def extras_named(words: str, extras: Mapping[str, str]) -> list[str]:

@@ -24,6 +24,12 @@ def count(db: sqlite3.Connection, chat_id: str) -> int:
     return int(db.execute(query, (chat_id,)).fetchone()[0])
 
 
+def leaf(db: sqlite3.Connection, chat_id: str) -> int | None:
+    query = "SELECT message_id FROM branches WHERE chat_id = ? ORDER BY depth DESC LIMIT 1"
+    row = db.execute(query, (chat_id,)).fetchone()
+    return int(row[0]) if row else None
+
+
 def depth_at(db: sqlite3.Connection, chat_id: str, line: float) -> int:
     """Which message holds an estimated line of the chat."""
     query = "SELECT depth FROM branches WHERE chat_id = ? AND top <= ? ORDER BY top DESC LIMIT 1"

@@ -38,8 +38,7 @@ def chat(db: sqlite3.Connection, chat_id: str) -> Row:
         " FROM chats c LEFT JOIN folders f ON f.id = folder_id WHERE c.id = ?",
         chat_id,
     )
-    query = "SELECT message_id FROM branches WHERE chat_id = ? ORDER BY depth DESC LIMIT 1"
-    leaf = key_of(db, *db.execute(query, (chat_id,)).fetchone() or [None])
+    leaf = key_of(db, branches.leaf(db, chat_id))
     settings = options.get(db, chat_id).settings
     return row | {"leaf": leaf, "settings": settings and asdict(settings)}
 

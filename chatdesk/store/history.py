@@ -1,7 +1,8 @@
 """A chat's branch as a request needs it: the size of every message, and the contents of those that fit."""
 
+import json
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from chatdesk.model import Message, Role, estimate_tokens
@@ -16,6 +17,7 @@ class Size(NamedTuple):
     has_files: bool
     pinned: bool
     ends_context: bool
+    id: int = 0
 
 
 def sizes(db: sqlite3.Connection, chat_id: str, stop: int) -> list[Size]:
@@ -26,28 +28,23 @@ def sizes(db: sqlite3.Connection, chat_id: str, stop: int) -> list[Size]:
         "  WHEN details ->> 'tokens' THEN details ->> 'tokens'"
         "  WHEN details ->> 'media_type' LIKE 'text/%'"
         "   THEN (SELECT length(data) / 3 FROM blobs WHERE hash = blob_hash)"
-        f"  ELSE {_UNKNOWN_FILE} END), pinned, ends_context"
+        f"  ELSE {_UNKNOWN_FILE} END), pinned, ends_context, id"
         " FROM branches b JOIN messages ON id = b.message_id"
         " LEFT JOIN parts p ON p.message_id = id AND kind != 'reasoning'"
         " WHERE b.chat_id = ? AND depth < ? GROUP BY depth ORDER BY depth",
         (chat_id, stop),
     )
     return [
-        Size(role, estimate_tokens(text) + int(files), bool(files) and role == Role.USER, pinned, ends)
-        for role, text, files, pinned, ends in rows
+        Size(role, estimate_tokens(text) + int(files), bool(files) and role == Role.USER, pinned, ends, key)
+        for role, text, files, pinned, ends, key in rows
     ]
 
 
-def read(db: sqlite3.Connection, chat_id: str, stretches: Iterable[range]) -> list[Message]:
-    """The messages at some depths. With only what a request needs, this is far quicker than a page."""
-    found = []
-    for depths in stretches:
-        bounds = (chat_id, depths.start, depths.stop)
-        contents, rounds = parts.load(db, *bounds), parts.load_rounds(db, *bounds)
-        query = "SELECT id, role FROM branches b JOIN messages ON id = message_id"
-        rows = db.execute(f"{query} WHERE b.chat_id = ? AND depth >= ? AND depth < ? ORDER BY depth", bounds)
-        found += [
-            Message(key, Role(role), tuple(contents.get(key, ())), rounds=tuple(rounds.get(key, ())))
-            for key, role in rows
-        ]
-    return found
+def read(db: sqlite3.Connection, message_ids: Sequence[int]) -> list[Message]:
+    """With only what a request needs, this is far quicker than a page."""
+    contents, rounds = parts.load(db, message_ids), parts.load_rounds(db, message_ids)
+    query = f"SELECT id, role FROM messages WHERE id {parts.AMONG} ORDER BY id"
+    return [
+        Message(key, Role(role), tuple(contents.get(key, ())), rounds=tuple(rounds.get(key, ())))
+        for key, role in db.execute(query, (json.dumps(message_ids),))
+    ]

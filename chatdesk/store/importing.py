@@ -172,7 +172,7 @@ class _Tree:
         (left_at,) = self._db.execute(
             "SELECT source_leaf FROM chats WHERE id = ?", (self._chat_id,)
         ).fetchone()
-        return not has_written and self._leaf() == left_at
+        return not has_written and branches.leaf(self._db, self._chat_id) == left_at
 
     def find(self, key: str | None) -> int | None:
         if key is None or key in self.added:
@@ -236,15 +236,13 @@ class _Tree:
         db, chat_id = self._db, self._chat_id
         if is_untouched and tip in self.added:
             branches.lay(db, chat_id, branches.follow(db, chat_id, self.added[tip]) + 1, ())
-        elif below := self._last_child.get(self._leaf()):
+        elif below := self._last_child.get(branches.leaf(self._db, self._chat_id)):
             branches.follow(db, chat_id, below)
         if is_untouched:
-            db.execute("UPDATE chats SET source_leaf = ? WHERE id = ?", (self._leaf(), chat_id))
-
-    def _leaf(self) -> int | None:
-        query = "SELECT message_id FROM branches WHERE chat_id = ? ORDER BY depth DESC LIMIT 1"
-        row = self._db.execute(query, (self._chat_id,)).fetchone()
-        return int(row[0]) if row else None
+            db.execute(
+                "UPDATE chats SET source_leaf = ? WHERE id = ?",
+                (branches.leaf(self._db, self._chat_id), chat_id),
+            )
 
     def _living(self, message_id: int | None) -> int | None:
         """The message itself or, if it was deleted, the one that took its children."""

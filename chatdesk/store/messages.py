@@ -3,6 +3,7 @@
 import sqlite3
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from chatdesk.model import Failure, Message, Outcome, Part, Remedy, Role, Round, Target
@@ -14,16 +15,20 @@ _SIBLINGS = f"FROM messages s INDEXED BY messages_by_parent WHERE {branches.SIBL
 
 
 def page(db: sqlite3.Connection, chat_id: str, start: int = 0, stop: int = END) -> list[Message]:
-    contents = parts.load(db, chat_id, start, stop)
-    rows = db.execute(
-        f"SELECT m.id, role, depth, top, (SELECT count(*) {_SIBLINGS} AND s.id <= m.id),"
-        f" (SELECT count(*) {_SIBLINGS}), pinned, ends_context, notes, outcome, error, remedy, max(model),"
-        " sum(input_tokens), sum(output_tokens), sum(cached_tokens), total(output_seconds)"
-        " FROM branches b JOIN messages m ON m.id = b.message_id LEFT JOIN requests r ON r.message_id = m.id"
-        " WHERE b.chat_id = ? AND depth >= ? AND depth < ? GROUP BY depth ORDER BY depth",
-        (chat_id, start, stop),
-    )
-    return [_from_row(row, contents.get(row[0], ())) for row in rows]
+    on_branch = "b.chat_id = ? AND depth >= ? AND depth < ? GROUP BY depth ORDER BY depth"
+    source = "branches b JOIN messages m ON m.id = b.message_id"
+    return _select(db, "depth, top", source, on_branch, (chat_id, start, stop))
+
+
+def alone(db: sqlite3.Connection, message_id: int) -> list[Message]:
+    """A message of any branch, as the page of a chat that held nothing else."""
+    found = _select(db, "0, 0", "messages m", "m.id = ? AND deleted ISNULL GROUP BY m.id", (message_id,))
+    return [replace(message, version=1, versions=1) for message in found]
+
+
+def versions(db: sqlite3.Connection, message_id: int) -> list[int]:
+    query = f"SELECT s.id FROM messages m JOIN messages s ON {branches.SIBLING} WHERE m.id = ? ORDER BY s.id"
+    return [row[0] for row in db.execute(query, (message_id,))]
 
 
 def last_author(db: sqlite3.Connection, chat_id: str) -> Target | None:
@@ -105,13 +110,26 @@ def fork(db: sqlite3.Connection, chat_id: str, depth: int, new_id: str) -> None:
         db.execute(f"UPDATE {table} SET ({columns}) = ({source}) WHERE id = ?1", (new, old))
 
     copy("chats", "settings, target, tools", new_id, chat_id)
-    rounds = parts.load_rounds(db, chat_id, 0, depth + 1)
     for message in page(db, chat_id, 0, depth + 1):
         copy_id = add(db, new_id, message.role, message.parts).id
         copy("messages", "created, outcome, error, remedy, pinned, ends_context, notes", copy_id, message.id)
-        parts.mark_rounds(db, copy_id, rounds.get(message.id, ()))
+        parts.mark_rounds(db, copy_id, parts.load_rounds(db, [message.id]).get(message.id, ()))
         for record in requests.of(db, message.id):
             requests.put(db, copy_id, record)
+
+
+def _select(
+    db: sqlite3.Connection, place: str, source: str, where: str, values: Sequence[Any]
+) -> list[Message]:
+    rows = db.execute(
+        f"SELECT m.id, role, {place}, (SELECT count(*) {_SIBLINGS} AND s.id <= m.id),"
+        f" (SELECT count(*) {_SIBLINGS}), pinned, ends_context, notes, outcome, error, remedy, max(model),"
+        " sum(input_tokens), sum(output_tokens), sum(cached_tokens), total(output_seconds)"
+        f" FROM {source} LEFT JOIN requests r ON r.message_id = m.id WHERE {where}",
+        values,
+    ).fetchall()
+    contents = parts.load(db, [row[0] for row in rows])
+    return [_from_row(row, contents.get(row[0], ())) for row in rows]
 
 
 def _from_row(row: tuple[Any, ...], content: Sequence[Part]) -> Message:

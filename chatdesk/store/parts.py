@@ -12,30 +12,30 @@ from chatdesk.model import Attachment, CallState, Part, Reasoning, Round, Text, 
 from chatdesk.store import index
 
 _COLUMNS = "(message_id, place, kind, details, blob_hash, text)"
-_STRETCH = "JOIN branches USING (message_id) WHERE chat_id = ? AND depth >= ? AND depth < ?"
+AMONG = "IN (SELECT value FROM json_each(?))"
 
 
-def load(db: sqlite3.Connection, chat_id: str, start: int, stop: int) -> dict[int, list[Part]]:
-    """The parts of a stretch of a chat's branch, by message id."""
-    bounds = (chat_id, start, stop)
+def load(db: sqlite3.Connection, message_ids: Sequence[int]) -> dict[int, list[Part]]:
+    ids = (json.dumps(message_ids),)
     tails: dict[tuple[int, int], list[str]] = {}
-    query = f"SELECT message_id, place, text FROM chunks {_STRETCH} ORDER BY id"
-    for message_id, place, text in db.execute(query, bounds):
+    query = f"SELECT message_id, place, text FROM chunks WHERE message_id {AMONG} ORDER BY id"
+    for message_id, place, text in db.execute(query, ids):
         tails.setdefault((message_id, place), []).append(text)
     found: dict[int, list[Part]] = {}
-    query = f"SELECT {_COLUMNS.strip('()')} FROM parts {_STRETCH} ORDER BY depth, place"
-    for message_id, place, kind, details, blob_hash, text in db.execute(query, bounds):
+    query = f"SELECT {_COLUMNS.strip('()')} FROM parts WHERE message_id {AMONG} ORDER BY message_id, place"
+    for message_id, place, kind, details, blob_hash, text in db.execute(query, ids):
         whole = text + "".join(tails.get((message_id, place), ()))
         found.setdefault(message_id, []).append(from_row(kind, details, blob_hash, whole))
     return found
 
 
-def load_rounds(db: sqlite3.Connection, chat_id: str, start: int, stop: int) -> dict[int, list[Round]]:
+def load_rounds(db: sqlite3.Connection, message_ids: Sequence[int]) -> dict[int, list[Round]]:
     found: dict[int, list[Round]] = {}
-    query = f"SELECT message_id, place, maker, opaque FROM parts {_STRETCH} AND maker NOTNULL"
-    for message_id, place, maker, opaque in db.execute(
-        f"{query} ORDER BY depth, place", (chat_id, start, stop)
-    ):
+    query = (
+        "SELECT message_id, place, maker, opaque FROM parts"
+        f" WHERE message_id {AMONG} AND maker NOTNULL ORDER BY message_id, place"
+    )
+    for message_id, place, maker, opaque in db.execute(query, (json.dumps(message_ids),)):
         found.setdefault(message_id, []).append(Round(place, maker, opaque or ""))
     return found
 

@@ -15,6 +15,7 @@ from chatdesk.model import Remedy, Settings, Target, ToolChoice
 from chatdesk.store import options
 from chatdesk.store.database import Database
 from chatdesk.store.options import Options
+from chatdesk.ui.compare.rivals import Rivals
 from chatdesk.ui.controls import Button
 from chatdesk.ui.loop import Tasks
 from chatdesk.ui.meter import Meter
@@ -41,11 +42,13 @@ class ChatOptions(QObject):
         super().__init__(pane)
         self.defaults = db.read(options.defaults)
         self.current = Options()
+        self.template = ""  # of the chat's preset
         self._db, self._directory, self._toolbox = db, directory, toolbox
         self._tasks, self._pane, self._models = tasks, pane, models
         self._insisted: Target | None = None
         self._settings_button = Button(icon="sliders", name=tr("Chat settings"))
         self._tools_button = Button(icon="tool", name=tr("Tools"))
+        self.rivals = Rivals(pane.new_notice(), models)
         self.meter = Meter(pane.composer, tasks)
         for button in (self._settings_button, self._tools_button, self.meter):
             pane.composer.extras.addWidget(button)
@@ -58,6 +61,17 @@ class ChatOptions(QObject):
     @property
     def settings(self) -> Settings:
         return self.current.settings or self.defaults
+
+    @property
+    def in_force(self) -> Options:
+        return replace(self.current, target=self._models.target)
+
+    def adopt(self, chosen: Options) -> None:
+        """For this chat alone: the model does not become that of new chats."""
+        if chosen.target and chosen.target != self._models.target:
+            self._insisted = None
+            self._models.show(self._directory.current(chosen.target) or self._models.target)
+        self.change(target=self._models.target, settings=chosen.settings, tools=chosen.tools)
 
     def insist(self, target: Target) -> None:
         """A model that a launch names is that of every chat, until the user picks another."""
@@ -74,6 +88,20 @@ class ChatOptions(QObject):
         return Order(
             target, self.settings, partial(self._toolbox().open, tools) if tools != ToolChoice() else None
         )
+
+    def orders(self) -> list[Order]:
+        """For a new message. Models that are compared get no MCP tools, which each would run again."""
+        if not (order := self.order()):
+            return []
+        if not (rivals := self.rivals.take()):
+            return [order]
+        folder = self.current.tools.folder
+        open_kit = partial(self._toolbox().open, ToolChoice(folder=folder)) if folder else None
+        return [order._replace(target=target, open_kit=open_kit) for target in (order.target, *rivals)]
+
+    def go_on_with(self, target: Target) -> None:
+        if known := self._directory.current(target):
+            self._models.choose(known)
 
     def change(self, **fields: object) -> None:
         changed = replace(self.current, **fields)  # type: ignore[arg-type]
@@ -105,6 +133,7 @@ class ChatOptions(QObject):
         choose_tools(self._pane, self._toolbox(), self.current.tools, take, self.servers_asked.emit)
 
     def _open(self) -> None:
+        self.rivals.drop()
         self.current = self._pane.view.branch.db.read(options.get, self._pane.chat_id)
         own = self.current.target and self._directory.current(self.current.target)
         self._models.show(self._insisted or own or self._directory.choose())

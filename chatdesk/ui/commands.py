@@ -54,6 +54,7 @@ GROUPS = {
     "": (
         Command(later("New chat"), "Ctrl+N", lambda w: w.workspace.new_chat()),
         Command(later("New temporary chat"), "Ctrl+Shift+N", lambda w: w.workspace.new_chat(temporary=True)),
+        Command(later("Quick ask"), "Ctrl+J", lambda w: w.quick.open()),
         Command(later("Search all chats"), "Ctrl+K", lambda w: w.search.begin()),
         Command(later("Find in this chat"), "Ctrl+F", lambda w: w.pane.finder.open()),
         Command(later("Attach files…"), "Ctrl+O", lambda w: w.pane.composer.tray.choose()),
@@ -69,6 +70,7 @@ GROUPS = {
         ),
         Command(later("Outline…"), "Ctrl+Shift+O", lambda w: w.outline.open()),
         Command(later("Compare with another model…"), "Ctrl+Shift+E", lambda w: w.options.rivals.add()),
+        Command(later("Choose a preset"), "Ctrl+P", lambda w: w.presets.slash.begin()),
         Command(later("Chat settings…"), "Ctrl+Shift+S", lambda w: w.options.edit_settings()),
         Command(later("Tools…"), "Ctrl+T", lambda w: w.options.edit_tools()),
         Command(later("New context from here"), "Ctrl+L", lambda w: w.versions.draw_line()),
@@ -125,6 +127,6 @@ GROUPS = {
             mac="Ctrl+Shift+G",
         ),
         Command(later("Menu"), "F10", lambda w: w.pane.header.more.click()),
-        Command(later("Quit"), "Ctrl+Q", lambda w: w.close()),
+        Command(later("Quit"), "Ctrl+Q", lambda w: w.quit()),
     ),
 }

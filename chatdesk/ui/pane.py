@@ -1,5 +1,7 @@
 """The open chat: its header, transcript and composer."""
 
+from collections.abc import Sequence
+
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QStackedWidget, QVBoxLayout, QWidget
@@ -21,6 +23,7 @@ from chatdesk.ui.transcript.find import FindBar
 from chatdesk.ui.transcript.keyboard import Keyboard
 from chatdesk.ui.transcript.layout import SIDE_MARGIN
 from chatdesk.ui.transcript.pointer import Pointer
+from chatdesk.ui.transcript.relay import Relay
 from chatdesk.ui.transcript.view import Transcript
 from chatdesk.ui.words import keys_text, tr
 
@@ -34,26 +37,25 @@ class Pane(QWidget):
         self._tasks = tasks
         self._model: Model | None = None
         self.header, self.composer = Header(), Composer(tasks)
-        self.view = Transcript(Branch(db, "", lambda _: None), tasks)
+        self.view = Transcript(Branch(db, "", lambda _: {}), tasks)
         self.finder = FindBar(self.view, tasks)
         self.does = Actions(self.view, tasks)
         self.keyboard = Keyboard(self.view, self.does)
         self.desk = DeskKeeper(self.composer, self.view, tasks)
+        self.transcripts = [self.view]  # those that may be showing the chat
+        self._cover: QWidget | None = None
         self.pages = QStackedWidget()
         self.pages.addWidget(self.view)
         below = QWidget()
         self._below = line_up(QVBoxLayout(below), self.desk.banner, self.composer, gap=8)
         column = centred(below, COLUMN_WIDTH, (SIDE_MARGIN, 4, SIDE_MARGIN, 16))
-        layout = line_up(QVBoxLayout(self), self.header, self.finder, self.pages, column)
+        layout = self._layout = line_up(QVBoxLayout(self), self.header, self.finder, self.pages, column)
         layout.setStretchFactor(self.pages, 1)
 
         pointer = Pointer(self.view)
         pointer.pressed.connect(self.does.press)
         pointer.selected.connect(self.does.offer_selection)
-        self.does.quoted.connect(self._quote)
-        self.does.file_asked.connect(self._show_file)
-        self.keyboard.typed.connect(self._type)
-        self.keyboard.pasted.connect(self.composer.editor.paste)
+        self.serve(self.does, self.keyboard)
         self.finder.closed.connect(self.composer.setFocus)
         self.header.search.clicked.connect(self.finder.open)
         self.view.grew.connect(self.finder.grew)
@@ -68,6 +70,26 @@ class Pane(QWidget):
         notice = Notice()
         self._below.insertWidget(0, notice)
         return notice
+
+    def serve(self, does: Actions, keyboard: Keyboard) -> None:
+        """Take what a transcript has for the composer, or wants shown."""
+        does.quoted.connect(self._quote)
+        does.file_asked.connect(self._show_file)
+        keyboard.typed.connect(self._type)
+        keyboard.pasted.connect(self.composer.editor.paste)
+        Relay(keyboard.view, self.composer.editor)
+
+    def cover(self, widget: QWidget | None, transcripts: Sequence[Transcript]) -> None:
+        """Put a widget with transcripts of its own in the place of the pages; with None, bring those back."""
+        self.composer.setFocus()
+        if self._cover:
+            self._cover.hide()
+            self._layout.removeWidget(self._cover)
+        self._cover, self.transcripts = widget, [self.view, *transcripts]
+        self.pages.setHidden(bool(widget))
+        if widget:
+            self._layout.insertWidget(self._layout.indexOf(self.pages), widget, 1)
+            widget.show()
 
     def open(self, branch: Branch) -> None:
         self.finder.hide()
@@ -95,7 +117,8 @@ class Pane(QWidget):
         self.composer.tray.set_model(model)
 
     def set_zoom(self, zoom: float) -> None:
-        self.view.restyle(zoom)
+        for view in self.transcripts:
+            view.restyle(zoom)
         self.composer.editor.set_zoom(zoom)
 
     def set_send_key(self, chord: str) -> None:

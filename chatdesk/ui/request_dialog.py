@@ -2,14 +2,13 @@
 
 import asyncio
 from collections.abc import Callable
-from dataclasses import replace
 
 from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QWidget
 
 from chatdesk.chat.inspection import Inspection, inspect
 from chatdesk.model import Message, UserError
-from chatdesk.store import history, requests
+from chatdesk.store import requests
 from chatdesk.store.database import Database
 from chatdesk.ui.controls import Tone, label
 from chatdesk.ui.dialogs import Dialog
@@ -68,11 +67,9 @@ class RequestDialog(Dialog):
         self._loading = self._tasks.start(self._show(record), lambda error: self._say(str(error)))
 
     async def _show(self, record: requests.Record | None) -> None:
-        depth = self._reply.depth
-        stored = await self._db.read_long(history.read, self._chat_id, [range(depth, depth + 1)])
-        if not (record and stored):
+        if not record:
             raise UserError(tr("No request is on record for this reply."))
-        shown = self._shown = await inspect(self._db, self._chat_id, replace(stored[0], depth=depth), record)
+        shown = self._shown = await inspect(self._db, self._chat_id, self._reply, record)
         text = await asyncio.to_thread(shown.readable)
         if len(text) > _SHOWN:
             gap = tr("[{:,} characters are not shown here. Copy the body to read them.]").format(

@@ -23,6 +23,7 @@ from chatdesk.ui.workspace import Workspace
 
 class Versions(QObject):
     undoable = Signal(str, str, object)  # what was done, in which chat, and a function that takes it back
+    comparison_asked = Signal(object)  # the id of one of the versions
 
     def __init__(
         self, workspace: Workspace, pane: Pane, models: ModelChoice, options: ChatOptions, tasks: Tasks
@@ -57,7 +58,7 @@ class Versions(QObject):
 
     def _do(self, action: Action, message: Message) -> None:
         match action:
-            case Action.RETRY:
+            case Action.RETRY if message.role is Role.ASSISTANT:
                 self._regenerate(message.id)
             case Action.CONTINUE:
                 self._regenerate(message.id, goes_on=True)
@@ -72,6 +73,8 @@ class Versions(QObject):
                 self.show_request(message if message.role is Role.ASSISTANT else None)
             case Action.SET_UP:
                 self._models.show_setup()
+            case Action.EDIT if message.role is Role.USER:
+                self._pane.desk.edit(Draft.version_of(message))
             case Action.DELETE:
                 self._tasks.start(self._delete(self._pane.chat_id, message))
             case Action.PREVIOUS_VERSION | Action.NEXT_VERSION:
@@ -80,10 +83,9 @@ class Versions(QObject):
                     self._choose(self._pane.chat_id, message.depth, version)
 
     def _extend_menu(self, menu: QMenu, message: Message) -> None:
-        reply = self._workspace.shelf.unsaved_reply(self._pane.chat_id)
-        is_stored = not reply or reply.stored.id != message.id
+        is_stored = message.id not in self._workspace.shelf.unsaved(self._pane.chat_id)
         if message.role is Role.USER:
-            menu.addAction(tr("Edit"), lambda: self._pane.desk.edit(Draft.version_of(message)))
+            menu.addAction(tr("Edit"), partial(self._do, Action.EDIT, message))
         elif message.role is Role.ASSISTANT:
             if is_stored and can_continue(message):
                 menu.addAction(tr("Continue"), partial(self._do, Action.CONTINUE, message))
@@ -91,6 +93,10 @@ class Versions(QObject):
                 tr("Retry") if message.failure else tr("Regenerate"), partial(self._do, Action.RETRY, message)
             )
             self._models.list_in(menu.addMenu(tr("Regenerate with")), partial(self._regenerate, message.id))
+            if message.versions > 1:
+                menu.addAction(
+                    tr("Show the versions side by side"), partial(self.comparison_asked.emit, message.id)
+                )
         if is_stored:
             self._add_context_actions(menu, message)
             fork = partial(self._fork, self._pane.chat_id, message.depth)

@@ -11,6 +11,7 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QPaintEvent,
 from PySide6.QtWidgets import QApplication, QHBoxLayout, QWidget
 
 from chatdesk.chat.directory import Directory
+from chatdesk.chat.relay import Relay
 from chatdesk.model import Target, UserError
 from chatdesk.store.database import DamagedError, Database, WriteError
 from chatdesk.ui.appearance import Appearance, dress
@@ -20,10 +21,12 @@ from chatdesk.ui.controls import line_up
 from chatdesk.ui.dialogs import confirm
 from chatdesk.ui.history.titler import Titler
 from chatdesk.ui.history.upkeep import Upkeep
+from chatdesk.ui.instance import bring_forward
 from chatdesk.ui.loop import Tasks
 from chatdesk.ui.model_choice import ModelChoice
 from chatdesk.ui.pane import Pane
 from chatdesk.ui.preferences import Preferences
+from chatdesk.ui.presets.presets import Presets
 from chatdesk.ui.shortcuts import Shortcuts
 from chatdesk.ui.sidebar.organiser import Organiser
 from chatdesk.ui.theme import Theme
@@ -38,12 +41,14 @@ if TYPE_CHECKING:
     from chatdesk.ui.history.moving import Moving
     from chatdesk.ui.outline import Outline
     from chatdesk.ui.palette import Palette
+    from chatdesk.ui.quick.asking import QuickAsk
 
 
 class Window(QWidget):
     """What is not needed for the first message is imported when it is first used."""
 
     painted = Signal()
+    quit_asked = Signal()
 
     def __init__(self, db: Database, directory: Directory, theme: Theme, target: Target | None) -> None:
         super().__init__()
@@ -58,14 +63,16 @@ class Window(QWidget):
         self.options: ChatOptions = ChatOptions(
             db, directory, lambda: self.toolbox, tasks, self.pane, self.models
         )
+        self._relay = Relay(directory)
         self.workspace: Workspace = Workspace(
-            db, directory.connect, tasks, self.pane, self.models, self.options
+            db, self._relay.connect, tasks, self.pane, self.models, self.options
         )
         sidebar = self.workspace.sidebar
         line_up(QHBoxLayout(self), sidebar, self.pane)
         self.undo: Undo = Undo(undo, self.pane.composer.editor, self.workspace.open_chat)
         self.versions: Versions = Versions(self.workspace, self.pane, self.models, self.options, tasks)
         self.organiser: Organiser = Organiser(sidebar, self.workspace.shelves, tasks)
+        self.presets: Presets = Presets(directory, tasks, self.pane, self.options, self.workspace)
         self.titler: Titler = Titler(db, directory.connect, tasks, self.workspace, self.preferences)
         self.upkeep = Upkeep(db, tasks, self.workspace, self.pane.desk, alarm)
         self.appearance: Appearance = Appearance(self.preferences, theme, self.pane, sidebar)
@@ -88,6 +95,7 @@ class Window(QWidget):
         commands = partial(sources.commands, self.shortcuts)
         palette = Palette(self, self._db, self.tasks, self.workspace.open_at, commands)
         palette.sources.append(partial(sources.models, self._directory, self.models.choose))
+        palette.sources.append(self.presets.entries)
         return palette
 
     @cached_property
@@ -114,6 +122,17 @@ class Window(QWidget):
 
         return Board(self.workspace, self.pane, self.tasks, self.options.go_on_with)
 
+    @cached_property
+    def quick(self) -> QuickAsk:
+        from chatdesk.ui.quick.asking import QuickAsk
+
+        quick = QuickAsk(self._directory, self._relay, self.workspace, self.preferences, self.tasks)
+        quick.window_asked.connect(self.bring_forward)
+        quick.setup_asked.connect(self.models.show_setup)
+        quick.setup_asked.connect(self.bring_forward)
+        quick.panel.painted.connect(self.painted)
+        return quick
+
     def show_settings(self, page: str = "") -> None:
         from chatdesk.ui.settings.asking import defaults_page
         from chatdesk.ui.settings.dialog import SettingsDialog
@@ -126,6 +145,7 @@ class Window(QWidget):
             **self.models.settings_pages(),
         }
         pages[tr("Chat defaults")] = lambda: defaults_page(self.options.defaults, self.options.set_defaults)
+        pages[tr("Presets")] = lambda: self.presets.page(lambda: self.toolbox)
         pages[tr("Tools")] = lambda: ToolsPage(self.toolbox, self.tasks)
         pages[tr("Keys")] = lambda: KeysPage(self.shortcuts.keymap)
         SettingsDialog(self, pages, page).open()
@@ -159,14 +179,20 @@ class Window(QWidget):
             finder.dismiss()
 
     def bring_forward(self) -> None:
-        self.setWindowState(self.windowState() & ~Qt.WindowState.WindowMinimized)
-        self.raise_()
-        self.activateWindow()
+        bring_forward(self)
+
+    def quit(self) -> None:
+        if self.close():
+            self.quit_asked.emit()
+        else:
+            self.bring_forward()
 
     async def aclose(self) -> None:
         self.appearance.remember_place()
         self.hide()
         try:
+            if "quick" in vars(self):
+                await self.quick.aclose()
             await self.workspace.aclose()
         finally:
             for view in self.pane.transcripts:
@@ -210,6 +236,7 @@ class Window(QWidget):
         header.sidebar.clicked.connect(self.appearance.toggle_sidebar)
         header.more.clicked.connect(lambda: self.shortcuts.show_menu(header.more))
         self.organiser.changed.connect(self.workspace.refresh)
+        self.organiser.chat_asked.connect(self.presets.new_chat_in)
         self.organiser.export_asked.connect(lambda chat_ids: self.moving.choose_export(chat_ids))
         for source in (self.organiser, self.versions, self.pane.desk):
             source.undoable.connect(self.undo.offer)
@@ -226,7 +253,7 @@ class Window(QWidget):
     def _report(self, error: UserError) -> None:
         def mend(damage: DamagedError) -> None:
             self.damage = damage
-            self.close()
+            self.quit()
 
         if isinstance(error, DamagedError):
             self.notice.say(str(error), tr("Recover…"), partial(mend, error))

@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 
 from PySide6.QtCore import QObject, Signal
 
-from chatdesk.chat import shelves
+from chatdesk.chat import presets, shelves
 from chatdesk.chat.conversations import Conversations
 from chatdesk.chat.directory import Connect
 from chatdesk.chat.order import Draft
@@ -23,9 +23,11 @@ from chatdesk.ui.transcript.branch import Branch
 
 
 class Workspace(QObject):
+    started = Signal()  # the user asked for a new chat
     reply_began = Signal(str)
     reply_asked = Signal(str)  # or has had its answer
     reply_ended = Signal(str)
+    comparison_began = Signal(object)  # in the open chat: the id of its first version
 
     def __init__(
         self,
@@ -99,6 +101,7 @@ class Workspace(QObject):
             chat_id = self.shelves.blank(temporary=temporary)
         self.open_chat(chat_id)
         self._pane.composer.setFocus()
+        self.started.emit()
 
     def send(self) -> None:
         tray = self._pane.composer.tray
@@ -138,11 +141,14 @@ class Workspace(QObject):
         if chat_id == self._pane.chat_id:
             self._pane.reload(to_end=True)
             self._pane.desk.save()  # only now may the stored draft go
+            if len(self.shelf.unsaved(chat_id)) > 1:
+                self.comparison_began.emit(reply.stored.id)
         self.sidebar.reload()
 
     def grew(self, chat_id: str) -> None:
         if chat_id == self._pane.chat_id:
-            self._pane.view.refresh_soon()
+            for view in self._pane.transcripts:
+                view.refresh_soon()
 
     def asked(self, chat_id: str) -> None:
         self.grew(chat_id)
@@ -170,14 +176,15 @@ class Workspace(QObject):
 
     def _send_draft(self) -> None:
         desk = self._pane.desk
-        if not (draft := desk.draft).is_empty and (order := self._options.order()):
-            self._tasks.watch(self.shelf.send(self._pane.chat_id, draft, order))
+        if not (draft := desk.draft).is_empty and (orders := self._options.orders()):
+            draft = presets.fill(self._options.template, draft)
+            self._tasks.watch(self.shelf.send(self._pane.chat_id, draft, *orders))
             desk.clear()
             self.show_busy()
 
     def _show(self, chat_id: str) -> None:
         shelf = self.shelves.of(chat_id)
-        self._pane.open(Branch(shelf.db, chat_id, shelf.unsaved_reply))
+        self._pane.open(Branch(shelf.db, chat_id, shelf.unsaved))
         self.sidebar.mark(chat_id)
         self.show_busy()
         if shelf is self.shelves.kept:

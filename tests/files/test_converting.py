@@ -105,6 +105,12 @@ def test_a_screenshot_keeps_its_pixels_and_nothing_else():
     assert (got.tobytes(), got.info) == (image.tobytes(), {})
 
 
+def test_a_wrong_checksum_on_metadata_spoils_no_picture():
+    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    data = saved(Image.new("RGB", (5, 4)), "PNG", icc_profile=profile)
+    assert seen(data.replace(b"ICC Profile", b"ICC profile")).size == (5, 4)
+
+
 def test_a_sliver_stays_an_image():
     assert seen(picture((1, 30_000))).size == (1, 2048)
 

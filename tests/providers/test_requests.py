@@ -42,7 +42,8 @@ def test_an_unknown_server_gets_the_plainest_body():
     assert body_for("any openai", [user("One"), user("Two"), assistant("Three"), assistant("Four")]) == {
         "model": "m",
         "messages": [
-            {"role": "user", "content": "One\n\nTwo"},
+            {"role": "user", "content": "One"},
+            {"role": "user", "content": "Two"},
             {"role": "assistant", "content": "Three\n\nFour"},
         ],
         "stream": True,

@@ -39,7 +39,7 @@ def test_a_page_is_a_stretch_of_the_branch(store):
     page = store.read(messages.page, "a", 2, 4)
     assert [(message.depth, message.text) for message in page] == [(2, "2"), (3, "3")]
     assert store.read(branches.depth_at, "a", page[1].top + 0.5) == 3
-    assert [message.text for message in store.read(history.read, "a", [range(2)])] == ["0", "1"]
+    assert [message.text for message in store.read(history.read, [1, 2])] == ["0", "1"]
 
 
 def test_versions_keep_what_follows_them(store):

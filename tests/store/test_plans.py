@@ -84,7 +84,8 @@ JOBS = {
     "last page": lambda db: messages.page(db, "a", last(db) - 5),
     "context": lambda db: (
         history.sizes(db, "short", 1),
-        history.read(db, "a", [range(3)]),
+        history.read(db, [1, 2]),
+        messages.alone(db, 2),
         requests.last(db, "a", last(db)),
     ),
     "depths": lambda db: (branches.depth_at(db, "a", 1e9), branches.depth_of(db, 1)),

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 from PySide6.QtWidgets import QApplication
 
-from chatdesk.model import Target
+from chatdesk.model import Target, ToolChoice
 from chatdesk.providers.catalogue import PROTOCOLS
 
 TOO_LONG = (
@@ -212,3 +212,29 @@ def test_a_requests_record_does_not_grow_with_the_chat(user, server):
     sizes = user.db.read(lambda db: [n for (n,) in db.execute("SELECT length(settings) FROM requests")])
     assert max(sizes) < min(sizes) + 20 < 1200
     assert user.db.read(lambda db: db.execute("SELECT count(*) FROM blobs").fetchone()) == (1,)
+
+
+def test_unanswered_messages_are_joined_for_a_server_that_wants_strict_turns(user, server):
+    server.will_fail(400, "No")
+    user.sends("one")
+    user.waits_to_see("HTTP 400")
+    server.will_fail(500, "Jinja Exception: Conversation roles must alternate user/assistant")
+    user.chats(server, "two", "Both heard")
+    assert [request.turns for request in server.requests[1:]] == [["one", "two"], ["one\n\ntwo"]]
+
+
+def test_turning_to_another_version_above_does_not_change_what_a_reply_is_sent(user, server, tmp_path):
+    user.window.options.change(tools=ToolChoice(folder=str(tmp_path)))
+    user.chats(server, "Hi", "First")
+    server.will_say("Second")
+    user.presses("Ctrl+R")
+    user.waits_to_see("Second")
+    response = server.will_stream().say("Looking")
+    user.sends("Go on")
+    user.waits_to_see("Looking")
+    user.presses("Ctrl+Up", "K", "K", "Left")
+    user.waits_to_see("First")
+    server.will_say("Done")
+    response.call("folder_list").finish()
+    user.waits_for_the_reply()
+    assert server.requests[-1].turns[:4] == ["Hi", "Second", "Go on", "Looking"]

@@ -15,6 +15,7 @@ KEY_HEADER = "Authorization"
 EXTRAS = {
     "stream_options": "stream_options|include_usage",
     "max_tokens": "use .max_completion_tokens",  # the limit then goes by that name
+    "repeats": "alternate|successive user",  # messages in a row from the user are then joined
     REPLAY: r"reasoning_(content|details)|extra_content|signature|encrypted|messages\b.*\breasoning\b",
 }
 
@@ -77,7 +78,9 @@ def _messages(dialect: Dialect, request: Request) -> Iterator[Json]:
             continue
         for result in (results := only(ToolResult, parts)):
             yield {"role": "tool", "tool_call_id": result.call_id, "content": history.result_text(result)}
-        if content := _content(parts):
+        joins = dialect or results or "repeats" in request.without  # an unknown server gets them as they are
+        groups = [parts] if joins else [list(said.parts) for said in run]
+        for content in filter(None, map(_content, groups)):
             if results and dialect.get("answers_results"):
                 yield {"role": "assistant", "content": _AFTER_RESULTS}
             yield {"role": "user", "content": content}

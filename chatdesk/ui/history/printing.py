@@ -37,7 +37,7 @@ async def print_chat(db: Database, chat_id: str, path: Path, progress: Callable[
         pdf.setPageMargins(_MARGINS_MM, QPageLayout.Unit.Millimeter)
         pdf.setTitle(chat.title if chat else "")
         with QPainter(pdf) as painter, closing(_Printer(pdf, painter)) as printer:
-            branch = Branch(db, chat_id, lambda _: None)
+            branch = Branch(db, chat_id, lambda _: {})
             printer.put_words(pdf.title(), printer.look.heading(1), gap=0)
             for depth in range(branch.count):
                 await printer.put_message(branch.bubble(depth))

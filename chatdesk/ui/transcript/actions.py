@@ -48,7 +48,7 @@ class Actions(QObject):
                 clipboard.put(bubble.snapshot().text)
                 self._tick(control)
             case Action.COPY_CODE if piece and piece.code:
-                clipboard.put(_text_of(piece.code))
+                clipboard.put(code_text(piece.code))
                 self._tick(control)
             case Action.SAVE_CODE if piece and piece.code:
                 self._save(piece.code)
@@ -86,7 +86,7 @@ class Actions(QObject):
         if message := self._last_reply():
             pieces = clipboard.document_of(message.text, message.role).pieces
             if code := next((piece.code for piece in reversed(pieces) if piece.code), None):
-                clipboard.put(_text_of(code))
+                clipboard.put(code_text(code))
 
     def show_menu(self, bubble: Bubble, spot: Spot | None, where: QPoint) -> None:
         menu = new_menu(self._view)
@@ -116,7 +116,7 @@ class Actions(QObject):
         if spot.link:
             menu.addAction(tr("Copy link"), lambda: clipboard.put(spot.link))
         if piece and (code := piece.code):
-            menu.addAction(tr("Copy code"), lambda: clipboard.put(_text_of(code)))
+            menu.addAction(tr("Copy code"), lambda: clipboard.put(code_text(code)))
             menu.addAction(tr("Save code as…"), lambda: self._save(code))
         if piece and (table := piece.table):
             document = spot.placed.bubble.sections[spot.placed.slot.place].document
@@ -141,7 +141,7 @@ class Actions(QObject):
         return self._view.branch.last(lambda message: message.role is Role.ASSISTANT and bool(message.text))
 
     def _save(self, code: Code) -> None:
-        data, name = f"{_text_of(code)}\n".encode(), f"code{file_suffix(code.language)}"
+        data, name = f"{code_text(code)}\n".encode(), f"code{file_suffix(code.language)}"
         ask_path(self._view, tr("Save as"), lambda path: self._tasks.start(_write(path, data)), save_as=name)
 
     def _tick(self, control: Control | None) -> None:
@@ -151,7 +151,7 @@ class Actions(QObject):
             self._untick.start()
 
 
-def _text_of(code: Code) -> str:
+def code_text(code: Code) -> str:
     """With no newline at the end, which would run a command as it is pasted."""
     return "".join(code.stretches).removesuffix("\n")
 

@@ -28,13 +28,18 @@ def answer(view: Transcript, reply: Reply, place: int, action: Action) -> None:
         dialog.open()
 
 
-def answer_first(view: Transcript, action: Action) -> None:
+def answer_at(view: Transcript, reply: Reply, place: int, action: Action) -> None:
     """For a key. A question that is out of sight is only brought into it, so that none is answered unseen."""
-    if not ((reply := view.branch.reply) and reply.questions):
+    if place not in reply.questions:
         return
-    place, depth = min(reply.questions), reply.stored.depth
+    depth = view.branch.count - 1
     position = Position(depth, NOTE) if place == MORE_ROUNDS else Position(depth, place + 1, FOLD)
     if view.stack.shows(position) and view.isVisible():
         answer(view, reply, place, action)
     else:
         view.go_to(Bookmark(position, view.stack.height * 2 // 3))
+
+
+def answer_first(view: Transcript, action: Action) -> None:
+    if (reply := view.branch.reply) and reply.questions:
+        answer_at(view, reply, min(reply.questions), action)

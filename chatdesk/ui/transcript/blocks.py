@@ -17,7 +17,7 @@ from chatdesk.ui.icons import fill_rounded, paint_icon
 from chatdesk.ui.transcript import shapes
 from chatdesk.ui.transcript.formulas import SCALE, Formulas, paint_formula
 from chatdesk.ui.transcript.look import BLOCK_GAP, CARD_RADIUS, Face, Look
-from chatdesk.ui.transcript.row import Action, Control, Drawing, Row, control_width
+from chatdesk.ui.transcript.row import Action, Card, Control, Drawing, Row, control_width
 from chatdesk.ui.transcript.text import TextBox, is_right_to_left
 from chatdesk.ui.words import tr
 
@@ -120,9 +120,7 @@ class BlockRow:
         self.row.add(box, self._left + _CODE_PAD, self._top + header + BLOCK_GAP * opens)
         rect = QRectF(self._left, self._top, self._width, header + box.height + BLOCK_GAP * (opens + closes))
         if not self._setting.carded:
-            self.row.under.append(
-                shapes.card(rect, CARD_RADIUS * opens, CARD_RADIUS * closes, c.code, c.line)
-            )
+            shapes.add_card(self.row, Card(rect, CARD_RADIUS * opens, CARD_RADIUS * closes), c)
         if opens:
             self._code_header(QRectF(self._left, self._top, self._width, header))
         return int(rect.height())

@@ -1,8 +1,11 @@
 """A chat's current branch, read from the store a page at a time and only where it is looked at."""
 
-from collections.abc import Callable
+import sqlite3
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 
 from chatdesk.chat.context import cut_depth
+from chatdesk.chat.conversations import Conversations
 from chatdesk.chat.reply import Reply
 from chatdesk.model import Message
 from chatdesk.recent import Recent
@@ -16,27 +19,26 @@ _BUBBLES_KEPT = 64
 
 
 class Branch:
-    def __init__(self, db: Database, chat_id: str, unsaved_reply: Callable[[str], Reply | None]) -> None:
+    def __init__(self, db: Database, chat_id: str, unsaved: Callable[[str], Mapping[int, Reply]]) -> None:
         self.chat_id = chat_id
         self.toggled: set[tuple[int, int]] = (
             set()
         )  # the folds that the reader has used, by message id and place
-        self.db, self._unsaved_reply = db, unsaved_reply
+        self.db, self._unsaved = db, unsaved
         self._pages = Recent[int, list[Message]](_PAGES_KEPT)
         self._bubbles = Recent[int, Bubble](_BUBBLES_KEPT)
         self.reload()
 
     def reload(self) -> None:
         self._pages.clear()
-        self.count = self.db.read(branches.count, self.chat_id)
-        self._cut_depth = self.db.read(cut_depth, self.chat_id, self.count)
-        self.reply = self._unsaved_reply(self.chat_id)
+        self.count, last_id, self._cut_depth = self.db.read(self._survey)
+        self.reply = self._unsaved(self.chat_id).get(last_id)
 
     def bubble(self, depth: int) -> Bubble:
         """Raises `IndexError` if the stored branch has become shorter since `reload`."""
         start = depth - depth % _PAGE
         if (page := self._pages.use(start)) is None:
-            page = self._pages[start] = self.db.read(messages.page, self.chat_id, start, start + _PAGE)
+            page = self._pages[start] = self.db.read(self._page, start, start + _PAGE)
         message = page[depth - start]
         reply = self.reply if self.reply and self.reply.stored.id == message.id else None
         bubble = self._bubbles.use(message.id)
@@ -67,5 +69,33 @@ class Branch:
     async def read(self, start: int, stop: int) -> list[Message]:
         """Whole messages, laid out or not, with all that has arrived of a live one."""
         reply = self.reply
-        found = await self.db.read_long(messages.page, self.chat_id, start, stop)
-        return [reply.message() if reply and reply.stored.id == each.id else each for each in found]
+        found = await self.db.read_long(self._page, start, stop)
+        return [
+            replace(each, parts=reply.message().parts) if reply and reply.stored.id == each.id else each
+            for each in found
+        ]
+
+    def _survey(self, db: sqlite3.Connection) -> tuple[int, int, int | None]:
+        """The number of messages, the id of the last, and where older turns were left out."""
+        count = branches.count(db, self.chat_id)
+        return count, branches.leaf(db, self.chat_id) or 0, cut_depth(db, self.chat_id, count)
+
+    def _page(self, db: sqlite3.Connection, start: int, stop: int) -> list[Message]:
+        return messages.page(db, self.chat_id, start, stop)
+
+
+class Version(Branch):
+    """One version of a reply, on whichever branch it is, and nothing else."""
+
+    def __init__(self, shelf: Conversations, chat_id: str, message_id: int) -> None:
+        self.message_id = message_id
+        super().__init__(shelf.db, chat_id, shelf.unsaved)
+
+    def depth_at(self, line: float) -> int:
+        return 0
+
+    def _survey(self, db: sqlite3.Connection) -> tuple[int, int, int | None]:
+        return int(self.message_id in messages.versions(db, self.message_id)), self.message_id, None
+
+    def _page(self, db: sqlite3.Connection, start: int, stop: int) -> list[Message]:
+        return messages.alone(db, self.message_id)[start:stop]

@@ -3,6 +3,7 @@
 import time
 from bisect import bisect_right
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -88,7 +89,10 @@ class Bubble:
         self.take_news()
 
     def snapshot(self) -> Message:
-        return self.reply.message() if self.reply else self.message
+        if not self.reply:
+            return self.message
+        place = {name: getattr(self.message, name) for name in ("depth", "top", "version", "versions")}
+        return replace(self.reply.message(), **place)
 
     def take_news(self) -> None:
         if not self.reply:
@@ -101,7 +105,7 @@ class Bubble:
             if isinstance(gain, Text):
                 self.lines += gain.text.count("\n") + len(gain.text) / 120
         if self.reply.finished:
-            self.message, self.reply = self.reply.message(), None
+            self.message, self.reply = self.snapshot(), None
         self.behind = True
 
     def is_open(self, place: int) -> bool:

@@ -16,6 +16,7 @@ from chatdesk.ui.transcript.layout import Placed
 from chatdesk.ui.transcript.look import AVATAR, GUTTER, PAD_X, PAD_Y, RADIUS, Look
 from chatdesk.ui.transcript.row import Control, Mark, Row
 from chatdesk.ui.transcript.shapes import paint_slab
+from chatdesk.ui.transcript.stops import Stop
 from chatdesk.ui.words import tr
 
 _BLEED = RADIUS - PAD_Y + 2  # how far a bubble's corner reaches into the next row
@@ -31,6 +32,7 @@ class Shown(NamedTuple):
     hovered: Control | None
     done: Control | None
     ringed: bool
+    stop: Stop | None  # that the ring is on, if the row is part of it
 
 
 class Canvas:
@@ -38,8 +40,10 @@ class Canvas:
         self._widget = widget
         self.hint = ""  # under the greeting
         self._shown: dict[Row, Shown] = {}
+        self._has_avatars = True
 
-    def show(self, rows: Sequence[Shown], column: tuple[int, int]) -> None:
+    def show(self, rows: Sequence[Shown], column: tuple[int, int], *, has_avatars: bool) -> None:
+        self._has_avatars = has_avatars
         old, self._shown = self._shown, {shown.placed.row: shown for shown in rows}
         area = QRect(column[0] - 2, 0, column[1] + 4, self._widget.height())
         moved = next((s.placed.y - old[row].placed.y for row, s in self._shown.items() if row in old), None)
@@ -96,16 +100,18 @@ class Canvas:
         if rows[0].ringed:
             paint_slab(painter, rect.adjusted(-2, -2, 2, 2), [radius + 2 for radius in corners], c.accent)
         paint_slab(painter, rect, corners, c.user if is_user else c.reply)
-        if shows_top:
+        if shows_top and self._has_avatars:
             x = rect.right() + GUTTER - AVATAR if is_user else rect.left() - GUTTER
             icon, fill, ink = ("user", c.selected, c.dim) if is_user else ("spark", c.accent, c.page)
             paint_badge(painter, icon, QRectF(x, top, AVATAR, AVATAR), fill, ink)
-        for placed, marks, hovered, done, _ in rows:
+        for placed, marks, hovered, done, _, stop in rows:
             if is_stale(placed.y, placed.y + placed.row.height):
                 painter.translate(placed.x, placed.y)
                 placed.row.paint(painter, marks)
                 for control in placed.row.controls:
                     control.paint(painter, look, hovered=control is hovered, done=control is done)
+                if stop:
+                    placed.row.paint_ring(painter, stop.words, c.accent)
                 painter.translate(-placed.x, -placed.y)
 
     def _paint_greeting(self, painter: QPainter, look: Look) -> None:

@@ -9,14 +9,14 @@ from chatdesk.model import CallState, ToolResult
 from chatdesk.ui.icons import paint_icon
 from chatdesk.ui.transcript import shapes
 from chatdesk.ui.transcript.look import BLOCK_GAP, CARD_RADIUS, Look
-from chatdesk.ui.transcript.row import Action, Control, Drawing, Offer, Row, control_width
+from chatdesk.ui.transcript.row import Action, Card, Control, Drawing, Offer, Row, control_width
 from chatdesk.ui.words import tr
 
 PAD = 12
 
 
-def _state_text(result: ToolResult, *, live: bool) -> str:
-    took = tr("{:.1f} s").format(result.seconds)
+def state_text(result: ToolResult, *, live: bool) -> str:
+    took = tr("{:.{}f} s").format(max(result.seconds, 0.01), 1 if result.seconds >= 1 else 2)
     match result.state:
         case CallState.ASKING if live:
             return tr("Waiting for you")
@@ -35,18 +35,17 @@ def call_row(
     name: str, result: ToolResult | None, width: int, look: Look, *, is_open: bool, live: bool, top: int
 ) -> Row:
     """An imported call may have no result beside it."""
-    c, height, state = look.colours, round(32 * look.zoom), _state_text(result, live=live) if result else ""
+    c, height, state = look.colours, round(32 * look.zoom), state_text(result, live=live) if result else ""
     rect, size = QRectF(0, top, width, height), round(15 * look.zoom)
     inks = {CallState.FAILED: c.danger, CallState.ASKING: c.accent if live else c.dim}
     ink = inks.get(result.state, c.dim) if result else c.dim
     room = width - PAD - size - 2 * PAD - look.small.metrics.horizontalAdvance(state)
     icon, name = "down" if is_open else "right", name[:200]
     title = QRectF(PAD + size + 2, top + 4, min(room, control_width(look, icon, name)), height - 7)
-    return Row(
+    row = Row(
         top + height,
         controls=[Control(Action.FOLD, title, icon, name, strong=True)],
         under=[
-            shapes.card(rect, CARD_RADIUS, CARD_RADIUS * (not result and not is_open), c.code, c.line),
             partial(
                 paint_icon,
                 name="tool",
@@ -58,6 +57,7 @@ def call_row(
         ],
         said=f"{tr('Tool call: {}').format(name)}. {state}",
     )
+    return shapes.add_card(row, Card(rect, CARD_RADIUS, CARD_RADIUS * (not result and not is_open)), c)
 
 
 def result_row(result: ToolResult, width: int, look: Look, *, is_open: bool) -> Row:
@@ -84,8 +84,8 @@ def question_row(width: int, look: Look, keys: Mapping[Action, str]) -> Row:
 
 def framed(row: Row, width: int, look: Look, *, closes: bool, opens: bool = False) -> Row:
     """Put the card under a row, with its bottom edge unless more rows of it follow."""
-    rect, c = QRectF(0, 0, width, row.height), look.colours
-    row.under.insert(0, shapes.card(rect, CARD_RADIUS * opens, CARD_RADIUS * closes, c.code, c.line))
+    card = Card(QRectF(0, 0, width, row.height), CARD_RADIUS * opens, CARD_RADIUS * closes)
+    shapes.add_card(row, card, look.colours)
     row.height += BLOCK_GAP * closes
     return row
 

@@ -21,6 +21,7 @@ from chatdesk.ui.transcript.rows import RowMaker
 SIDE_MARGIN = 16
 _BOTTOM_MARGIN = 12
 _USER_SHARE = 0.85
+_NARROW = 560
 
 
 @dataclass(slots=True)
@@ -59,6 +60,10 @@ class Layout:
         """The left edge and the width of the reading column."""
         width = min(COLUMN_WIDTH, self.width - 2 * SIDE_MARGIN)
         return (self.width - width) // 2, width
+
+    @property
+    def has_avatars(self) -> bool:
+        return self.width >= _NARROW
 
     def arrange(self) -> None:
         self.rows.unsettled = False
@@ -202,7 +207,8 @@ class Layout:
                 bubble.scan()
                 self.rows.unsettled |= bubble.behind
             left, column = self.column
-            x, room = left + GUTTER + PAD_X, column - 2 * (GUTTER + PAD_X)
+            inset = GUTTER * self.has_avatars + PAD_X
+            x, room = left + inset, column - 2 * inset
             self.rows.room = room
             width = self.rows.hug(bubble, int(room * _USER_SHARE)) if bubble.is_user else room
             self._bubbles[depth] = bubble, x + room - width, width

@@ -53,6 +53,7 @@ class Look:
             Colour.INSERTED: c.string,
             Colour.DELETED: c.danger,
         }
+        self.marked = _inked(c.text)
         self.syntax = {colour: _inked(ink) for colour, ink in inks.items()}
 
     @cached_property

@@ -6,13 +6,13 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter
+from PySide6.QtGui import QColor, QPainter, QPen
 
 from chatdesk.markup.pieces import Piece, Table
 from chatdesk.model import Attachment, Position
 from chatdesk.ui.icons import fill_rounded, paint_icon, paint_line
 from chatdesk.ui.transcript.formulas import Source
-from chatdesk.ui.transcript.look import BLOCK_GAP, Look
+from chatdesk.ui.transcript.look import BLOCK_GAP, CARD_RADIUS, Look
 from chatdesk.ui.transcript.text import TextBox
 
 Mark = tuple[int, int, QColor]  # a range of shown text, and the colour behind it
@@ -32,6 +32,7 @@ class Action(Enum):
     SET_UP = auto()
     PREVIOUS_VERSION = auto()
     NEXT_VERSION = auto()
+    EDIT = auto()
     PIN = auto()
     END_CONTEXT = auto()
     SHOW_REQUEST = auto()
@@ -92,6 +93,14 @@ def control_width(look: Look, icon: str, text: str, *, outlined: bool = False) -
     return round(look.small.metrics.horizontalAdvance(text) + icon_width + (24 if outlined else 12))
 
 
+class Card(NamedTuple):
+    """An outlined slab. An end with no radius is open, and goes on in the next row."""
+
+    rect: QRectF
+    top: int
+    bottom: int
+
+
 class Cell(NamedTuple):
     box: TextBox
     origin: QPointF
@@ -116,6 +125,7 @@ class Row:
     columns: list[tuple[int, int]] = field(default_factory=list)  # the offset and left edge of each
     scrolls_with: Table | Position | None = None
     slider: QRectF | None = None  # where its sideways scroll bar is
+    card: Card | None = None  # its stretch of a code block or a tool call
     said: str = ""  # what it paints beside its cells and controls, for a screen reader
 
     def add(self, box: TextBox, x: float, y: float, offset: int = 0) -> None:
@@ -180,3 +190,20 @@ class Row:
             draw(painter)
         if self.clip:
             painter.restore()
+
+    def paint_ring(self, painter: QPainter, words: range | None, ink: QColor) -> None:
+        """Around some of its text, or else along its card."""
+        painter.save()
+        painter.setPen(QPen(ink, 2))
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        if words:
+            for box, origin, offset in self.cells:
+                for rect in box.rects(words.start - offset, words.stop - offset):
+                    painter.drawRoundedRect(rect.translated(origin).adjusted(-2, 0, 2, 0), 4, 4)
+        elif self.card:
+            rect, top, bottom = self.card
+            painter.setClipRect(rect, Qt.ClipOperation.IntersectClip)
+            beyond = 2 * CARD_RADIUS
+            ring = rect.adjusted(1, 1 if top else -beyond, -1, -1 if bottom else beyond)
+            painter.drawRoundedRect(ring, CARD_RADIUS - 1, CARD_RADIUS - 1)
+        painter.restore()

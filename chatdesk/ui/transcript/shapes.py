@@ -7,8 +7,9 @@ from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor, QLinearGradient, QPainter, QPainterPath
 
 from chatdesk.ui.icons import fill_rounded, paint_line
+from chatdesk.ui.theme import Colours
 from chatdesk.ui.transcript.look import Face
-from chatdesk.ui.transcript.row import Drawing
+from chatdesk.ui.transcript.row import Card, Drawing, Row
 
 _FADE = 28
 
@@ -38,15 +39,17 @@ def _end(width: float, left: int, right: int, inward: int) -> QPainterPath:
     return path
 
 
-def card(rect: QRectF, top: int, bottom: int, fill: QColor, line: QColor) -> Drawing:
-    """An outlined slab. An end with no radius is open, and goes on in the next row."""
+def add_card(row: Row, card: Card, colours: Colours) -> Row:
+    """Under all else that the row holds."""
+    rect, top, bottom = row.card = card
 
     def draw(painter: QPainter) -> None:
-        paint_slab(painter, rect, (top, top, bottom, bottom), line)
+        paint_slab(painter, rect, (top, top, bottom, bottom), colours.line)
         inner, a, b = rect.adjusted(1, bool(top), -1, -bool(bottom)), max(top - 1, 0), max(bottom - 1, 0)
-        paint_slab(painter, inner, (a, a, b, b), fill)
+        paint_slab(painter, inner, (a, a, b, b), colours.code)
 
-    return draw
+    row.under.insert(0, draw)
+    return row
 
 
 def bar(rect: QRectF, fill: QColor) -> Drawing:

@@ -10,7 +10,16 @@ from itertools import accumulate
 from math import ceil
 
 from PySide6.QtCore import QPointF, QRectF, Qt, QTextBoundaryFinder
-from PySide6.QtGui import QColor, QFont, QPainter, QTextCharFormat, QTextLayout, QTextLine, QTextOption
+from PySide6.QtGui import (
+    QColor,
+    QFont,
+    QPainter,
+    QRegion,
+    QTextCharFormat,
+    QTextLayout,
+    QTextLine,
+    QTextOption,
+)
 
 from chatdesk.markup import shown
 from chatdesk.markup.math import Formula
@@ -126,6 +135,9 @@ class TextBox:
     def line_top(self, offset: int) -> int:
         return self._tops[self._line_of(self._unit(offset))]
 
+    def rects(self, start: int, end: int) -> Iterator[QRectF]:
+        return self._rects(self._unit(start), self._unit(end))
+
     def word_at(self, point: QPointF) -> tuple[int, int]:
         finder = QTextBoundaryFinder(QTextBoundaryFinder.BoundaryType.Word, self._layout.text())
         finder.setPosition(min(self._unit_under(point), max(0, self._units[-1] - 1)))
@@ -142,12 +154,10 @@ class TextBox:
     ) -> None:
         for rect in self._chip_rects:
             fill_rounded(painter, rect.translated(origin), 4, self._look.colours.chip)
-        for start, end, colour in marks:
-            for rect in self._rects(self._unit(start), self._unit(end)):
-                painter.fillRect(rect.translated(origin).toAlignedRect(), colour)
         painter.setPen(ink)
         painter.setBrush(ink)  # in a PDF, emoji take the brush's transparency
         self._layout.draw(painter, origin)
+        self._paint_marks(painter, origin, marks)
         for inline in self._inlines:
             number = self._line_of(inline.at)
             for rect in self._rects(inline.at, inline.at + 1):
@@ -155,6 +165,22 @@ class TextBox:
                     round(rect.left()), self._baselines[number] - rise(inline.formula, inline.em)
                 )
                 paint_formula(painter, inline.formula, origin + corner, inline.em, ink)
+
+    def _paint_marks(
+        self, painter: QPainter, origin: QPointF, marks: Iterable[tuple[int, int, QColor]]
+    ) -> None:
+        """Marked text is written again in the plain ink, as links and code would be too faint on a mark."""
+        marked = QRegion()
+        for start, end, colour in marks:
+            for rect in self.rects(start, end):
+                area = rect.translated(origin).toAlignedRect()
+                painter.fillRect(area, colour)
+                marked += area
+        if not marked.isEmpty():
+            painter.save()
+            painter.setClipRegion(marked, Qt.ClipOperation.IntersectClip)
+            self._layout.draw(painter, origin, [_range(0, self._units[-1], self._look.marked)])
+            painter.restore()
 
     def _compose(
         self, width: float, formulas: Recent[Source, Formula | None] | None

@@ -76,7 +76,7 @@ def can_continue(message: Message) -> bool:
 def ending_row(message: Message, width: int, look: Look, *, alone: bool) -> Row:
     """Why a reply is not complete, and what to do about it."""
     c, top = look.colours, 0 if alone else BLOCK_GAP
-    what, advice = _ending(message)
+    what, advice = ending(message)
     failed = message.outcome in (Outcome.ERROR, Outcome.INTERRUPTED)
     indent = round(24 * look.zoom) * failed
     box = TextBox(
@@ -108,7 +108,7 @@ def ending_row(message: Message, width: int, look: Look, *, alone: bool) -> Row:
     return row
 
 
-def _ending(message: Message) -> tuple[str, str]:
+def ending(message: Message) -> tuple[str, str]:
     if failure := message.failure:
         advice = {
             Remedy.KEY: tr("Check the key under Models."),
@@ -203,10 +203,15 @@ def foot_row(message: Message, width: int, room: int, look: Look, *, live: bool)
 
 def statistics(message: Message) -> str:
     facts = [model_name(message.model)]
-    if message.usage and (tokens := message.usage.output):
-        facts.append(tr("1 token") if tokens == 1 else tr("{:,} tokens").format(tokens))
-        if message.seconds > 0.1:  # a reply that came all at once has no speed to speak of
-            facts.append(tr("{:,.0f} tok/s").format(tokens / message.seconds))
+    if message.usage and message.usage.output:
+        facts.append(pace(message.usage.output, message.seconds))
     if message.usage and message.usage.cached:
         facts.append(tr("{:,} cached").format(message.usage.cached))
     return " · ".join(filter(None, facts))
+
+
+def pace(tokens: int, seconds: float) -> str:
+    count = tr("1 token") if tokens == 1 else tr("{:,} tokens").format(tokens)
+    if seconds <= 0.1:  # a reply that came all at once has no speed to speak of
+        return count
+    return f"{count} · {tr('{:,.0f} tok/s').format(tokens / seconds)}"

@@ -6,10 +6,18 @@ import time
 from collections.abc import Callable
 from functools import cached_property
 from math import copysign
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from PySide6.QtCore import QSignalBlocker, Qt, QTimer, Signal
-from PySide6.QtGui import QFocusEvent, QPaintEvent, QPixmap, QResizeEvent, QShowEvent, QWheelEvent
+from PySide6.QtGui import (
+    QAccessible,
+    QFocusEvent,
+    QPaintEvent,
+    QPixmap,
+    QResizeEvent,
+    QShowEvent,
+    QWheelEvent,
+)
 from PySide6.QtWidgets import QAbstractScrollArea, QAbstractSlider, QApplication, QFrame, QWidget
 
 from chatdesk.model import Attachment, Bookmark, Position
@@ -25,10 +33,12 @@ from chatdesk.ui.transcript.look import Look
 from chatdesk.ui.transcript.marks import Marks
 from chatdesk.ui.transcript.row import Action, Control
 from chatdesk.ui.transcript.rows import RowMaker
+from chatdesk.ui.transcript.stops import Stop
 from chatdesk.ui.words import tr
 
 if TYPE_CHECKING:
     from chatdesk.ui.attachments.thumbnails import Thumbnails
+    from chatdesk.ui.transcript.accessible import Narrator
 
 _GATHER_MS = 3  # for the rest of a frame's deltas, which are decoded right after the first
 _SHORTEST_FRAME_MS = 24
@@ -41,6 +51,7 @@ _BAR_REST_SECONDS = 0.5  # while following a reply, only the length of its handl
 class Transcript(QAbstractScrollArea):
     moved = Signal()  # by the reader
     grew = Signal()
+    focus_moved = Signal(str)  # with what the ring is on; empty for a whole message
 
     def __init__(self, branch: Branch, tasks: Tasks) -> None:
         super().__init__()
@@ -51,6 +62,7 @@ class Transcript(QAbstractScrollArea):
         self.hovered: Control | None = None
         self.done: Control | None = None  # shows a tick for a moment
         self.current: int | None = None  # the depth of the message that the keyboard is on
+        self.stop: Stop | None = None  # and where in it, unless on all of it
         self._formulas = Formulas(self.refresh_soon)
         self.stack = Layout(branch, self._new_rows(Look(1)), None)
         self._canvas = Canvas(self.viewport())
@@ -73,6 +85,8 @@ class Transcript(QAbstractScrollArea):
         self.latest.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.latest.clicked.connect(lambda: self.go_to(None))
         self.latest.hide()
+        app = cast(QApplication, QApplication.instance())
+        app.focusChanged.connect(self._narrate)  # a screen reader may have started since the last frame
 
     @property
     def branch(self) -> Branch:
@@ -123,11 +137,17 @@ class Transcript(QAbstractScrollArea):
 
     def show_changed(self, depth: int) -> None:
         """Another version stands at a depth. It begins where the last did, or else at the top."""
-        self.marks.anchor = self.marks.head = None
+        self.marks.anchor = self.marks.head = self.stop = None
         if self.current is not None:
             self.current = min(self.current, self.branch.count - 1) if self.branch.count else None
         heads = (p.y for p in self.stack.placed if (p.bubble.message.depth, p.slot.place) == (depth, HEAD))
         self.go_to(Bookmark(Position(depth, HEAD), max(0, next(heads, 0))))
+
+    def ring(self, depth: int, stop: Stop | None = None) -> None:
+        """Put the focus ring on a message, or on a stop in it."""
+        self.current, self.stop = depth, stop
+        self.refresh()
+        self.focus_moved.emit(stop.said if stop else "")
 
     def go_to_start(self) -> None:
         self.go_to(Bookmark(Position(0, HEAD)))
@@ -184,8 +204,7 @@ class Transcript(QAbstractScrollArea):
     def focusInEvent(self, event: QFocusEvent) -> None:
         tabbed = event.reason() in (Qt.FocusReason.TabFocusReason, Qt.FocusReason.BacktabFocusReason)
         if tabbed and self.stack.placed:
-            self.current = self.stack.placed[-1].bubble.message.depth
-            self.refresh()
+            self.ring(self.stack.placed[-1].bubble.message.depth)
 
     def focusOutEvent(self, event: QFocusEvent) -> None:
         if event.reason() not in (Qt.FocusReason.PopupFocusReason, Qt.FocusReason.ActiveWindowFocusReason):
@@ -207,6 +226,16 @@ class Transcript(QAbstractScrollArea):
 
         return Thumbnails(self._tasks, self.refresh_soon)
 
+    @cached_property
+    def _narrator(self) -> Narrator:
+        from chatdesk.ui.transcript.accessible import Narrator
+
+        return Narrator(self)
+
+    def _narrate(self) -> None:
+        if QAccessible.isActive():
+            self._narrator.follow()
+
     def _timer(self, slot: Callable[[], None], *, single: bool) -> QTimer:
         timer = QTimer(self, singleShot=single, timerType=Qt.TimerType.PreciseTimer)
         timer.timeout.connect(slot)
@@ -220,18 +249,21 @@ class Transcript(QAbstractScrollArea):
         self._due, self._refreshed = False, time.monotonic()
         self._frame.stop()
         stack, marked, colours = self.stack, bool(self.marks), self.look.colours
+        stop = self.stop if self.current is not None else None
         shown = [
             Shown(
                 placed,
                 self.marks.of(placed.position, colours) if marked and placed.row.piece else (),
                 self.hovered if self.hovered in placed.row.controls else None,
                 self.done if self.done in placed.row.controls else None,
-                placed.bubble.message.depth == self.current,
+                placed.bubble.message.depth == self.current and not stop,
+                stop if stop and stop.first <= placed.position <= stop.last else None,
             )
             for placed in stack.placed
         ]
-        self._canvas.show(shown, stack.column)
+        self._canvas.show(shown, stack.column, has_avatars=stack.has_avatars)
         self._place_bar()
+        self._narrate()
         self.latest.setVisible(stack.bookmark is not None and not stack.pinned)
         awaited = [source for placed in stack.placed for source in placed.row.awaited]
         self._formulas.want(awaited, fleeting=stack.bookmark is None and stack.branch.is_live)

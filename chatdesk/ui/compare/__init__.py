@@ -1,0 +1,1 @@
+"""One message sent to several models, whose replies stand side by side."""

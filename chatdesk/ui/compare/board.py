@@ -1,0 +1,144 @@
+"""Stands in for the transcript while versions of a reply are compared, until one is picked."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from PySide6.QtGui import QKeySequence, QResizeEvent, QShortcut
+from PySide6.QtWidgets import QHBoxLayout, QLayout, QSizePolicy, QVBoxLayout, QWidget
+
+from chatdesk.model import Message, Target
+from chatdesk.store import branches, messages, requests
+from chatdesk.ui.compare.column import Column
+from chatdesk.ui.compare.rivals import MOST_MODELS
+from chatdesk.ui.controls import Button, label, line_up
+from chatdesk.ui.loop import Tasks
+from chatdesk.ui.pane import Pane
+from chatdesk.ui.transcript.branch import Version
+from chatdesk.ui.transcript.row import Action
+from chatdesk.ui.words import tr
+from chatdesk.ui.workspace import Workspace
+
+_NARROWEST = 290  # a column; with less room they become tabs
+
+
+class Board(QWidget):
+    def __init__(
+        self, workspace: Workspace, pane: Pane, tasks: Tasks, go_on_with: Callable[[Target], object]
+    ) -> None:
+        super().__init__()
+        self.columns: list[Column] = []
+        self.tabs: list[Button] = []
+        self._workspace, self._pane, self._tasks, self._go_on_with = workspace, pane, tasks, go_on_with
+        self._front = 0  # the column that shows while they are tabs
+        self._question, back = label(style="dim", wrap=False), Button(tr("Back to the chat"))
+        self._question.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        top = line_up(QHBoxLayout(), self._question, back, margins=(16, 6, 9, 2))
+        top.setStretchFactor(self._question, 1)
+        self._tab_row = line_up(QHBoxLayout(), None, margins=(10, 0, 10, 0), gap=4)
+        self._row = line_up(QHBoxLayout())
+        line_up(QVBoxLayout(self), top, self._tab_row, self._row).setSizeConstraint(
+            QLayout.SizeConstraint.SetNoConstraint
+        )
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        for number in range(MOST_MODELS):
+            QShortcut(_keys(number), self, partial(self._use, number))
+        back.clicked.connect(self.leave)
+        for signal in (pane.opened, pane.pages.currentChanged):
+            signal.connect(lambda *_: self.leave())
+        pane.reloaded.connect(self._reload)
+        workspace.reply_began.connect(lambda chat_id: chat_id == pane.chat_id and self.leave())
+
+    def compare(self, message_id: int) -> None:
+        """A version that is on the branch, with those nearest to it."""
+        shelf, pane = self._workspace.shelf, self._pane
+        ids = list(shelf.unsaved(pane.chat_id)) if len(shelf.unsaved(pane.chat_id)) > 1 else []
+        if message_id not in ids:
+            ids = shelf.db.read(messages.versions, message_id)
+            ids = ids[max(0, min(ids.index(message_id) - 1, len(ids) - MOST_MODELS)) :][:MOST_MODELS]
+        self.leave()
+        depth = shelf.db.read(branches.depth_of, message_id)
+        self._question.setText(
+            " ".join(pane.view.branch.bubble(depth - 1).message.text[:300].split()) if depth else ""
+        )
+        self._fill([Version(shelf, pane.chat_id, each) for each in ids], front=ids.index(message_id))
+
+    def leave(self) -> bool:
+        """Whether it was showing."""
+        columns, self.columns = self.columns, []
+        if columns:
+            self._pane.cover(None, ())
+        for widget in (*columns, *self.tabs):
+            widget.hide()
+            widget.deleteLater()
+        for column in columns:
+            column.view.release()
+        self.tabs = []
+        return bool(columns)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._arrange(self._front)
+
+    def _fill(self, versions: Sequence[Version], front: int) -> None:
+        pane = self._pane
+        for number, version in enumerate(versions):
+            keys = _keys(number).toString(QKeySequence.SequenceFormat.NativeText)
+            column = Column(version, self._tasks, pane.view.look.zoom, keys)
+            tab = Button(column.title)
+            column.use.clicked.connect(partial(self._use, number))
+            column.stop.clicked.connect(partial(self._stop, version))
+            column.does.asked.connect(partial(self._use_and_do, number))
+            tab.clicked.connect(partial(self._arrange, number))
+            pane.serve(column.does, column.keyboard)
+            self.columns.append(column)
+            self.tabs.append(tab)
+            self._row.addWidget(column, 1)
+            self._tab_row.insertWidget(number, tab)
+        pane.cover(self, [column.view for column in self.columns])
+        self._arrange(front)
+
+    def _arrange(self, front: int) -> None:
+        self._front, are_tabs = front, self.width() < _NARROWEST * len(self.columns)
+        for number, (column, tab) in enumerate(zip(self.columns, self.tabs, strict=True)):
+            tab.setVisible(are_tabs)
+            tab.set_mark(number == front)
+            column.setVisible(number == front or not are_tabs)
+            column.show_figures()
+
+    def _reload(self) -> None:
+        for column in self.columns:
+            column.version.reload()
+            column.view.refresh()
+            column.show_figures()
+        if not all(column.version.count for column in self.columns):
+            self.leave()
+
+    def _stop(self, version: Version) -> None:
+        if version.reply:
+            self._workspace.shelf.stop(version.chat_id, only=version.reply)
+
+    def _use_and_do(self, number: int, action: Action, message: Message) -> None:
+        self._use(
+            number,
+            then=lambda depth: self._pane.does.asked.emit(
+                action, self._pane.view.branch.bubble(depth).message
+            ),
+        )
+
+    def _use(self, number: int, then: Callable[[int], object] = lambda _: None) -> None:
+        """The chat goes on from this version, and with its model."""
+
+        async def follow(version: Version) -> None:
+            depth = await version.db.write(branches.follow, version.chat_id, version.message_id)
+            if version.chat_id == self._pane.chat_id:
+                self.leave()
+                self._pane.reload(changed_at=depth)
+                for record in version.db.read(requests.of, version.message_id)[:1]:
+                    self._go_on_with(record.target)
+                then(depth)
+
+        if number < len(self.columns):
+            self._tasks.start(follow(self.columns[number].version))
+
+
+def _keys(number: int) -> QKeySequence:
+    return QKeySequence(f"Alt+{number + 1}")
