@@ -22,7 +22,7 @@ NO_WINDOW = {"ask", "import", "export", "search", "-h", "--help"}
 
 def install_packages(packages: list[str]) -> bool:
     """Install as root, or through sudo if the user agrees; otherwise print the command."""
-    sudo = [] if os.geteuid() == 0 else ["sudo"]
+    sudo = [] if sys.platform == "win32" or os.geteuid() == 0 else ["sudo"]
     question = f"chatdesk needs {', '.join(packages)}.\nInstall them with sudo? [y/N] "
     if shutil.which("apt-get") and (not sudo or (sys.stdin.isatty() and input(question).lower()[:1] == "y")):
         apt = [*sudo, "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]

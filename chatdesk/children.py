@@ -5,15 +5,26 @@ import subprocess
 import sys
 from contextlib import suppress
 
+from chatdesk import system
+
+BUNDLED = "--child"  # how a bundle's program is told to run a module, as it has no `-m`
+
 if sys.platform == "win32":
     FLAGS = subprocess.CREATE_NO_WINDOW | subprocess.BELOW_NORMAL_PRIORITY_CLASS
 else:
     FLAGS = 0
 
 
+def command(module: str, *arguments: str, foreign_environment: bool = False) -> list[str]:
+    """Runs a module of ours. In an environment made for another program, Python's variables are not ours."""
+    if program := system.bundled_program():
+        return [program, BUNDLED, module, *arguments]
+    return [sys.executable, "-EP" if foreign_environment else "-P", "-m", module, *arguments]
+
+
 def start(module: str, *arguments: str) -> subprocess.Popen[bytes]:
     return subprocess.Popen(
-        [sys.executable, "-P", "-m", module, *arguments],
+        command(module, *arguments),
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,

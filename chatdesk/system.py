@@ -31,14 +31,23 @@ _FONTS = {
 }
 
 
+def bundled_program() -> str:
+    """Empty when run from source. On Windows it is never chatdeskw.exe, which has no console."""
+    return sys.executable.replace("chatdeskw.exe", "chatdesk.exe") if getattr(sys, "frozen", False) else ""
+
+
 def command() -> str:
     """How the user starts chatdesk, for advice that can be pasted."""
     if launcher := os.environ.get("CHATDESK_COMMAND"):
         return launcher
     import shlex
     import shutil
+    import subprocess
 
-    return "chatdesk" if shutil.which("chatdesk") else f"{shlex.quote(sys.executable)} -m chatdesk"
+    if shutil.which("chatdesk"):
+        return "chatdesk"
+    words = [program] if (program := bundled_program()) else [sys.executable, "-m", "chatdesk"]
+    return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
 
 
 def has_display() -> bool:

@@ -1,4 +1,4 @@
-"""A process between the app and a server: `keeper.py LIMIT COMMAND...`.
+"""A process between the app and a server: `keeper LIMIT COMMAND...`.
 
 It drops a message of more than LIMIT bytes, which the SDK would read whole. And when its stdin closes,
 which happens however the app ends, it ends the server and all that the server started.

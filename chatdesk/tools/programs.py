@@ -85,7 +85,7 @@ def _newest_first(path: Path) -> list[int]:
 
 def _login_path() -> str:
     """Version managers set it in the files that only an interactive shell reads."""
-    if sys.platform == "win32" or not (shell := os.environ.get("SHELL")):
+    if not (shell := os.environ.get("SHELL")) or sys.platform == "win32":
         return ""
     with tempfile.TemporaryFile() as output:  # an agent that the shell starts would hold a pipe open
         with suppress(OSError, subprocess.TimeoutExpired):

@@ -3,7 +3,6 @@
 import asyncio
 import os
 import ssl
-import sys
 import threading
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
@@ -15,6 +14,7 @@ import truststore
 from mcp import StdioServerParameters, stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
+from chatdesk import children
 from chatdesk.providers.proxies import proxy_for
 from chatdesk.tools import keeper, programs
 from chatdesk.tools.entry import Entry
@@ -40,8 +40,8 @@ class Pipes:
     async def streams(self) -> AsyncIterator[Any]:
         entry = self._entry
         command, env, cwd = await asyncio.to_thread(programs.prepare, entry.command, self._values, entry.cwd)
-        args = ["-E", "-P", keeper.__file__, str(MESSAGE_LIMIT), *command]
-        parameters = StdioServerParameters(command=sys.executable, args=args, env=env, cwd=cwd)
+        kept = children.command(keeper.__name__, str(MESSAGE_LIMIT), *command, foreign_environment=True)
+        parameters = StdioServerParameters(command=kept[0], args=kept[1:], env=env, cwd=cwd)
         ours, theirs = os.pipe()
         self._gone = threading.Event()
         threading.Thread(target=self._read_log, args=[ours, self._gone], daemon=True).start()

@@ -8,7 +8,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QIcon, QPainter, QPixmap
 from PySide6.QtSvg import QSvgRenderer
 
-from chatdesk.ui.theme import LIGHT, RESOURCES
+from chatdesk.ui.theme import RESOURCES
 
 SIZE = 16
 
@@ -58,9 +58,4 @@ def paint_badge(painter: QPainter, name: str, rect: QRectF, fill: QColor, ink: Q
 
 
 def app_icon() -> QIcon:
-    pixmap = QPixmap(128, 128)
-    pixmap.fill(Qt.GlobalColor.transparent)
-    with QPainter(pixmap) as painter:
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        paint_badge(painter, "spark", QRectF(pixmap.rect()), LIGHT.accent, LIGHT.page)
-    return QIcon(pixmap)
+    return QIcon(str(RESOURCES / "app.svg"))

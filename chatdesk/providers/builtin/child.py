@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import sys
 import tempfile
 from asyncio.subprocess import DEVNULL, PIPE, Process
 from contextlib import suppress
@@ -86,7 +85,7 @@ class Child:
 
 async def _spawn(module: str, argument: str, stdout: int, stderr: int | IO[bytes]) -> Process:
     return await asyncio.create_subprocess_exec(
-        *(sys.executable, "-P", "-m", f"{__package__}.{module}", argument),
+        *children.command(f"{__package__}.{module}", argument),
         stdin=PIPE,
         stdout=stdout,
         stderr=stderr,
