@@ -1,16 +1,14 @@
 import re
-from itertools import chain
 from pathlib import Path
 
-from chatdesk.ui.commands import GROUPS
+from tests import manual
 
 ROOT = Path(__file__).parents[1]
 
 
-def test_the_manual_lists_every_key():
-    commands = (command for command in chain(*GROUPS.values()) if command.keys)
-    table = "".join(f"| {command.keys.split()[0]} | {command.title.rstrip('…')} |\n" for command in commands)
-    assert (ROOT / "docs" / "window.md").read_text(encoding="utf-8").endswith(f"|---|---|\n{table}")
+def test_the_manual_lists_every_key_and_setting():
+    for page, text in manual.pages():
+        assert page.read_text(encoding="utf-8") == text, "Run: python -m tests.manual"
 
 
 def test_links_between_pages_lead_somewhere():

@@ -3,6 +3,7 @@
 from PySide6.QtCore import QByteArray, QSize
 from PySide6.QtWidgets import QApplication, QWidget
 
+from chatdesk.ui.dialogs import NARROWEST
 from chatdesk.ui.pane import Pane
 from chatdesk.ui.preferences import ZOOMS, Preferences
 from chatdesk.ui.theme import Theme
@@ -31,6 +32,7 @@ class Appearance:
     def restore_place(self) -> None:
         """Qt moves a window whose screen has gone onto one that is there."""
         window, saved = self._pane.window(), self._preferences.get("window geometry")
+        window.setMinimumWidth(NARROWEST)  # less than its parts need, as the sidebar will give way
         if not window.restoreGeometry(QByteArray.fromHex(saved.encode(errors="replace"))):
             window.resize(_SIZE.boundedTo(QApplication.primaryScreen().availableSize() * 0.9))
 
@@ -52,6 +54,9 @@ class Appearance:
         self._sidebar.setVisible(self._sidebar.isHidden())
         if not self._is_narrow:
             self._preferences.set("sidebar hidden", self._sidebar.isHidden())
+        elif self._sidebar.isVisible():
+            window, needed = self._pane.window(), self._sidebar.width() + self._pane.minimumSizeHint().width()
+            window.resize(max(window.width(), min(needed, _NARROW - 1)), window.height())
 
     def _follow(self, name: str) -> None:
         if name in _OF_THEME:

@@ -1,15 +1,16 @@
 """The window's dialogs. Each is opened, never run, as running one would re-enter the event loop."""
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import pairwise
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QDialog, QHBoxLayout, QLayout, QLineEdit, QScrollArea, QVBoxLayout, QWidget
 
 from chatdesk.ui.controls import Button, Tone, label, line_up
 from chatdesk.ui.words import tr
+
+NARROWEST = 480  # of any window
 
 
 class Dialog(QDialog):
@@ -19,7 +20,8 @@ class Dialog(QDialog):
         super().__init__(parent)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle(title)
-        self.setMinimumWidth(480)
+        self.setMinimumWidth(NARROWEST)
+        self.best_width = NARROWEST  # if its window is as wide
         self.text = label(text)
         self.text.setHidden(not text)
         self.buttons: dict[str, Button] = {}
@@ -42,6 +44,11 @@ class Dialog(QDialog):
         self._main = button if tone is Tone.ACCENT else self._main
         return button
 
+    def sizeHint(self) -> QSize:
+        parent = self.parentWidget()
+        room = parent.window().width() if parent else self.best_width
+        return super().sizeHint().expandedTo(QSize(min(self.best_width, room), 0))
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if self._main and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             self._main.click()
@@ -50,9 +57,13 @@ class Dialog(QDialog):
 
     def focusNextPrevChild(self, forward: bool) -> bool:
         """Tab follows the layout, whenever its parts were made."""
-        for first, second in pairwise(_tab_stops(self)):
-            self.setTabOrder(first, second)
-        return super().focusNextPrevChild(forward)
+        stops, here = list(_tab_stops(self))[:: 1 if forward else -1], self.focusWidget()
+        after = next((n for n, stop in enumerate(stops, 1) if here and stop.isAncestorOf(here)), 0)
+        target = next(stop for stop in stops[after:] + stops if stop.isVisible() and stop.isEnabled())
+        target.setFocus(Qt.FocusReason.TabFocusReason if forward else Qt.FocusReason.BacktabFocusReason)
+        for area in self.findChildren(QScrollArea):
+            area.ensureWidgetVisible(target)
+        return True
 
 
 def _tab_stops(part: QWidget | QLayout | None) -> Iterator[QWidget]:

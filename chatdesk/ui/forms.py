@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QCheckBox,
@@ -36,8 +37,13 @@ def form(fields: Mapping[str, QWidget | QBoxLayout]) -> QGridLayout:
     return grid
 
 
+class _Choice(QComboBox):
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()  # scrolling a page must not change what passes under the pointer
+
+
 def choice(name: str, *, editable: bool = False) -> QComboBox:
-    made = QComboBox(editable=editable, insertPolicy=QComboBox.InsertPolicy.NoInsert, maxVisibleItems=15)
+    made = _Choice(editable=editable, insertPolicy=QComboBox.InsertPolicy.NoInsert, maxVisibleItems=15)
     made.setAccessibleName(name)
     made.setView(QListView(uniformItemSizes=True))
     made.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)

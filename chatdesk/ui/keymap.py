@@ -8,6 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence
 
 from chatdesk.ui.commands import GROUPS
+from chatdesk.ui.compare.rivals import MOST_MODELS
 from chatdesk.ui.preferences import Preferences
 from chatdesk.ui.transcript.keyboard import KEYS
 from chatdesk.ui.words import later, tr
@@ -57,7 +58,8 @@ def composer_keys(send_key: str) -> dict[str, str]:
     return {
         later("Send"): send_key,
         later("New line"): "Shift+Enter" if send_key == "Enter" else "Enter",
-        later("Edit my last message, if the composer is empty"): "Up",
+        later("Edit my last message"): "Up",
+        later("Offer the presets"): "/",
         later("Scroll the chat up"): "PgUp",
         later("Scroll the chat down"): "PgDown",
     }
@@ -111,6 +113,8 @@ def objection(binding: Binding, chord: str, *, on_mac: bool = IS_MAC) -> str:
         return tr("{} belongs to macOS.")
     if _is_among(chord, list(binding.defaults)):
         return ""
+    if _is_among(chord, [f"Alt+{number + 1}" for number in range(MOST_MODELS)]):
+        return tr("{} is needed to choose among compared replies.")
     if binding.heading == ON_A_MESSAGE:
         if _is_among(chord, _OF_THE_TRANSCRIPT.split()):
             return tr("{} is needed to move through the chat.")

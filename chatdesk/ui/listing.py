@@ -18,6 +18,7 @@ from PySide6.QtWidgets import QListView, QSizePolicy, QStyle, QStyledItemDelegat
 
 from chatdesk.ui import theme
 from chatdesk.ui.icons import fill_rounded, paint_icon, paint_line
+from chatdesk.ui.speech import announce
 from chatdesk.ui.words import tr
 
 T = TypeVar("T")
@@ -78,6 +79,12 @@ class Listing(QListView, Generic[T]):
     def select(self, value: T) -> None:
         if value in self._values:
             self.setCurrentIndex(self._model.index(self._values.index(value)))
+
+    def currentChanged(self, current: Index, previous: Index) -> None:
+        """Qt speaks of a row only while its list has the focus, and under a search field it never has."""
+        super().currentChanged(current, previous)
+        if self.focusPolicy() == Qt.FocusPolicy.NoFocus:
+            announce(self, current.data() or "")
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         point = event.position().toPoint()

@@ -93,6 +93,7 @@ class ModelChoice(QObject):
     def show_setup(self) -> None:
         if self._pane.pages.currentWidget() is not self.page:
             self._pane.pages.setCurrentWidget(self.page)
+            self.page.back.set_hint(self._pane.composer.stop.hint)  # one command does both
             self.page.begin(self.target)
 
     def leave_setup(self) -> bool:

@@ -5,7 +5,7 @@ from typing import Generic, TypeVar
 
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QColor, QKeyEvent, QKeySequence, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
-from PySide6.QtWidgets import QApplication, QFrame, QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QApplication, QBoxLayout, QFrame, QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
 
 from chatdesk.ui.controls import Button, centred, label, line_up
 from chatdesk.ui.listing import Listing
@@ -14,6 +14,7 @@ from chatdesk.ui.words import tr
 T = TypeVar("T")
 
 _WIDTH = 640
+_BUTTONS_IN_A_ROW = 3
 _SHADE = QColor(0, 0, 0, 90)
 LIST_KEYS = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
 
@@ -33,7 +34,8 @@ class Overlay(QWidget, Generic[T]):
         self.results = Listing[T](tr("Results"), rows=8)
         self.results.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.status = label(style="dim")
-        self._buttons = line_up(QHBoxLayout(), None)
+        self._buttons = QBoxLayout(QBoxLayout.Direction.LeftToRight)
+        self._rows: list[QBoxLayout] = []  # of buttons; side by side, if there is room
         parts = (self.query, self.results, self.status, self._buttons)
         line_up(QVBoxLayout(box), *parts, margins=(12, 12, 12, 10), gap=8)
         line_up(QVBoxLayout(self), centred(box, _WIDTH, (16, 80, 16, 16)), None)
@@ -57,7 +59,10 @@ class Overlay(QWidget, Generic[T]):
         button = Button(text, hint=QKeySequence(keys).toString(QKeySequence.SequenceFormat.NativeText))
         button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         button.clicked.connect(lambda: action())
-        self._buttons.insertWidget(self._buttons.count() - 1, button)
+        if not self._rows or self._rows[-1].count() > _BUTTONS_IN_A_ROW:
+            self._rows.append(line_up(QHBoxLayout(), None))
+            line_up(self._buttons, self._rows[-1])
+        self._rows[-1].insertWidget(self._rows[-1].count() - 1, button)
         return button
 
     def begin(self) -> None:
@@ -74,6 +79,10 @@ class Overlay(QWidget, Generic[T]):
         if self._had_focus:
             self._had_focus.setFocus()
         self.hide()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        way = QBoxLayout.Direction
+        self._buttons.setDirection(way.LeftToRight if self.width() > _WIDTH + 32 else way.TopToBottom)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:

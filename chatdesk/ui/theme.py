@@ -51,16 +51,16 @@ _TABLE = {
     "line": ("#e4e4e9", "#2d2d35"),
     "thumb": ("#cfcfd8", "#41414c"),
     "text": ("#1c1c22", "#e9e9ee"),
-    "dim": ("#666673", "#9a9aa8"),
+    "dim": ("#636370", "#aaaab8"),
     "reply": ("#f4f4f6", "#232329"),
     "user": ("#e6e9fc", "#30355f"),
-    "accent": ("#4f5bd5", "#8b95f6"),
+    "accent": ("#4c57d1", "#959ef8"),
     "selected": ("#e8e8ee", "#26262d"),
     "code": ("#ffffff", "#17171b"),
     "chip": ("#121c1c50", "#1ce9e9ff"),
     "danger": ("#b8302a", "#f28b82"),
     "selection": ("#bcc3f7", "#4a52a0"),
-    "found": ("#fbe9a0", "#5c4d14"),
+    "found": ("#fbe9a0", "#4a3e0e"),
     "found_current": ("#ffbe5c", "#96560a"),
     "keyword": ("#8536d6", "#c79bf5"),
     "function": ("#1f5fc4", "#7fb2f5"),
@@ -108,7 +108,7 @@ class Theme(QObject):
     def __init__(self, app: QApplication, choice: str | None = None) -> None:
         super().__init__()
         self._app = app
-        self.choice = choice or "system"
+        self.choice, self._has_new_fonts = choice or "system", False
         app.setFont(font())
         app.styleHints().colorSchemeChanged.connect(self._apply)
         self._apply()
@@ -118,23 +118,19 @@ class Theme(QObject):
         if (choice, fonts) != (self.choice, _chosen_fonts):
             self.choice = choice
             if fonts != _chosen_fonts:
-                self._use_fonts(fonts)
+                _chosen_fonts.update(fonts)
+                self._app.setFont(font())
+                self._has_new_fonts = True
             self._apply()
 
-    def _use_fonts(self, fonts: dict[bool, str]) -> None:
-        """Also in the widgets that were given a font of their own."""
-        code = _families(True, CHINESE)
-        own = [
-            (widget, widget.font())
-            for widget in self._app.allWidgets()
-            if widget.testAttribute(Qt.WidgetAttribute.WA_SetFont)
-        ]
-        _chosen_fonts.update(fonts)
-        self._app.setStyleSheet("")  # which holds on to the fonts that it found
-        self._app.setFont(font())
-        for widget, its in own:
-            its.setFamilies(_families(its.families() == code, CHINESE))
-            widget.setFont(its)
+    def _renew_fonts(self) -> None:
+        """Those that widgets were given. Each new style sheet brings back the ones they began with."""
+        code = _system_families(True, CHINESE)
+        for widget in self._app.allWidgets():
+            if widget.testAttribute(Qt.WidgetAttribute.WA_SetFont):
+                own = widget.font()
+                own.setFamilies(_families(own.families()[-len(code) :] == code, CHINESE))
+                widget.setFont(own)
 
     def _apply(self) -> None:
         system_is_dark = self._app.styleHints().colorScheme() == Qt.ColorScheme.Dark
@@ -151,6 +147,9 @@ class Theme(QObject):
                 palette.setColor(each, colour)
         self._app.setPalette(palette)
         names = {name: colour.name() for name, colour in vars(chosen).items()}
+        names["shade"] = "dark" if chosen is DARK else "light"
         sheet = Template((RESOURCES / "style.qss").read_text(encoding="utf-8"))
         self._app.setStyleSheet(sheet.substitute(names, resources=RESOURCES.as_posix()))
+        if self._has_new_fonts:
+            self._renew_fonts()
         self.changed.emit()

@@ -138,5 +138,5 @@ class Moving:
         listing = Listing[None](tr("Skipped"), rows=min(len(summary.reasons), 7))
         listing.fill([(None, Line(which, why)) for which, why in summary.reasons])
         dialog = Dialog(self._window, tr("Skipped"), "", listing, way_out=tr("Close"))
-        dialog.setMinimumWidth(640)
+        dialog.best_width = 640
         dialog.open()

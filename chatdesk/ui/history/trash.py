@@ -37,7 +37,7 @@ class TrashDialog(Dialog):
         text = (
             tr("Deleted chats wait here until you empty the trash.")
             if found
-            else tr("There are no deleted chats.")
+            else tr("There are no deleted chats. When you delete one, you can restore it here.")
         )
         also = tr("Deleted messages whose text is still on the disk: {:,}.").format(messages)
         self.text.setText(f"{text} {also}" if messages else text)

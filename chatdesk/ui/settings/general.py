@@ -30,8 +30,8 @@ class GeneralPage(QWidget):
                 switches.addLayout(row)
             else:
                 rows[tr(setting.title)] = row
-        rows[tr("Data folder")] = line_up(QHBoxLayout(), self.folder, self.open, gap=8)
-        line_up(QVBoxLayout(self), form(rows), switches, None, gap=14)
+        rows[""], rows[tr("Data folder")] = switches, line_up(QHBoxLayout(), self.folder, self.open, gap=8)
+        line_up(QVBoxLayout(self), form(rows), None, margins=(0, 0, 6, 0))
 
     def _field(self, setting: Setting) -> QWidget:
         name, value = setting.name, self._preferences.get(setting.name)

@@ -46,7 +46,8 @@ class ProviderFields(QWidget):
             tr("Context"): self.context,
             tr("Images"): self.sees,
         }
-        grid = form(usual | further | rare | {"": line_up(QHBoxLayout(), *buttons, None, self.more, gap=8)})
+        grid = form(usual | further | rare)
+        grid.addLayout(line_up(QHBoxLayout(), *buttons, None, self.more, gap=8), grid.rowCount(), 0, 1, 2)
         grid.setContentsMargins(0, 0, 0, 0)
         self.setLayout(grid)
         rows = range(len(usual | further), len(usual | further | rare))
@@ -119,8 +120,11 @@ class ProviderFields(QWidget):
 
 
 def _pair(wide: QWidget, narrow: QWidget) -> QBoxLayout:
-    narrow.setFixedWidth(180)
-    return line_up(QHBoxLayout(), wide, narrow, gap=8)
+    narrow.setMaximumWidth(180)
+    row = line_up(QHBoxLayout(), gap=8)
+    for field in (wide, narrow):
+        row.addWidget(field, 1)
+    return row
 
 
 def _after_mask(text: str) -> str:

@@ -32,7 +32,11 @@ class LocalCard(Card):
     async def _look(self) -> None:
         self.say(tr("Looking for Ollama, LM Studio and llama.cpp…"))
         self._offer(await self._directory.find_local())
-        self.say("" if self._found else tr("No Ollama, LM Studio or llama.cpp with a model is running."))
+        self.say(
+            ""
+            if self._found
+            else tr("No Ollama, LM Studio or llama.cpp with a model is running. Start one, and look again.")
+        )
 
     def _offer(self, found: list[Target]) -> None:
         self._found = found

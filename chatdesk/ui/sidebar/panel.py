@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QFrame, QSizePolicy, QVBoxLayout
 
 from chatdesk.chat.shelves import Shelves
 from chatdesk.ui import theme
-from chatdesk.ui.controls import Button, line_up
+from chatdesk.ui.controls import Button, label, line_up
 from chatdesk.ui.sidebar import entries
 from chatdesk.ui.sidebar.chat_list import ROW_HEIGHT, ChatList
 from chatdesk.ui.words import tr
@@ -30,7 +30,9 @@ class Sidebar(QFrame):
         self.list.left.connect(lambda: self.mark(self.current))
         self.list.passed.connect(self._choose)
         self.list.verticalScrollBar().valueChanged.connect(self._load_more)
-        top = line_up(QVBoxLayout(), self.new_chat, self.search, margins=(10, 10, 10, 4))
+        self._empty = label(tr("Send a message, and its chat is listed here."), "dim")
+        self._empty.setContentsMargins(10, 12, 10, 0)
+        top = line_up(QVBoxLayout(), self.new_chat, self.search, self._empty, margins=(10, 10, 10, 4))
         bottom = line_up(QVBoxLayout(), self.trash, self.settings, margins=(10, 6, 10, 10))
         line_up(QVBoxLayout(self), top, self.list, bottom, margins=(0, 0, 1, 0))
 
@@ -39,6 +41,7 @@ class Sidebar(QFrame):
         found = (temporary.db.read(entries.temporary) if temporary else []) + kept.db.read(
             entries.kept, self._limit
         )
+        self._empty.setHidden(bool(found))
         if found != self.list.entries:
             self.list.fill(found)
         if not self.list.selected():

@@ -57,7 +57,7 @@ class Chooser(Dialog):
             gap=6,
         )
         super().__init__(parent, tr("Tools for this chat"), "", body)
-        self.setMinimumWidth(560)
+        self.best_width = 560
         self.give.clicked.connect(
             lambda: ask_path(self, tr("Give this chat a folder"), self._give, folder=True)
         )

@@ -32,7 +32,7 @@ class _Editor(Dialog):
         note = label(tr("Environment values and headers are kept in the system keyring."), "dim")
         super().__init__(parent, title, text, body, note, self.problem)
         self.problem.hide()
-        self.setMinimumWidth(_WIDTH)
+        self.best_width = _WIDTH
         self._toolbox, self._saved = toolbox, saved
         self._before: Entry | None = None
         self._save_button = self.offer(tr("Save"), lambda: tasks.call(self._save), Tone.ACCENT, closes=False)
