@@ -5,22 +5,24 @@ import gc
 import os
 import signal
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import closing, suppress
 from dataclasses import astuple
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 from PySide6.QtCore import QMessageLogContext, Qt, QtMsgType, qInstallMessageHandler
 from PySide6.QtWidgets import QApplication
 
 from chatdesk import markup, system
 from chatdesk.chat.directory import Directory
+from chatdesk.launches import Request, data_folder
 from chatdesk.model import Target, UserError
 from chatdesk.providers.catalogue import load_catalogue
 from chatdesk.providers.transport import Transport
-from chatdesk.store.database import DamagedError, Database, data_folder
+from chatdesk.store.database import DamagedError, Database
 from chatdesk.ui import input_method
+from chatdesk.ui.desktop import Desktop
 from chatdesk.ui.dialogs import Dialog
 from chatdesk.ui.error_log import ErrorLog
 from chatdesk.ui.icons import app_icon
@@ -33,16 +35,17 @@ from chatdesk.ui.words import tr
 _WARM_UP_SECONDS = 0.25  # after the first paint, so that the first keys are not kept waiting
 
 
-def run(choice: Mapping[str, str]) -> int:
+def run(choice: Mapping[str, str], request: Request) -> int:
     app, folder = _make_app(), data_folder()
     try:
         with closing(make_loop(app)) as loop:
             while True:
                 try:
-                    return _open(app, loop, folder, choice)
+                    return _open(app, loop, folder, choice, request)
                 except DamagedError as damage:
                     from chatdesk.ui.history.backups import recover
 
+                    request = {}
                     Theme(app, None)
                     with closing(Instance(folder)) as instance:  # a running window would still hold the file
                         if not (instance.claim({}) and recover(folder, damage)):
@@ -54,7 +57,13 @@ def run(choice: Mapping[str, str]) -> int:
         return 1
 
 
-def _open(app: QApplication, loop: asyncio.AbstractEventLoop, folder: Path, choice: Mapping[str, str]) -> int:
+def _open(
+    app: QApplication,
+    loop: asyncio.AbstractEventLoop,
+    folder: Path,
+    choice: Mapping[str, str],
+    request: Request,
+) -> int:
     with closing(Database(folder)) as db, closing(Instance(folder)) as instance:
         directory = Directory(db, Transport(), load_catalogue(), os.environ, folder / "models")
         try:
@@ -62,11 +71,15 @@ def _open(app: QApplication, loop: asyncio.AbstractEventLoop, folder: Path, choi
         except UserError as error:
             print(error, file=sys.stderr)
             return system.WRONG_CALL
-        if instance.claim(_request(directory, target)):
+        if instance.claim(request | _model_request(directory, target)):
             window = Window(db, directory, Theme(app), target)
-            instance.asked.connect(lambda request: _take_over(window, directory, request))
+            desktop = Desktop(window, directory)
+            instance.asked.connect(desktop.take)
+            app.lastWindowClosed.connect(desktop.last_window_closed)
+            app.focusWindowChanged.connect(desktop.focus_moved)
+            window.quit_asked.connect(QApplication.exit)
             with ErrorLog(folder, window.pane.new_notice()).watching():
-                _run_window(loop, window, directory)
+                _run_window(loop, window, directory, partial(desktop.take, request))
             if window.damage:
                 raise window.damage
     return 0
@@ -87,34 +100,29 @@ def _make_app() -> QApplication:
     with input_method.chosen():
         app = QApplication(["chatdesk", "-style", "fusion"])
     qInstallMessageHandler(None)
+    app.setQuitOnLastWindowClosed(False)  # the tray icon may keep it alive
     app.setWindowIcon(app_icon())
+    app.setDesktopFileName("chatdesk")  # by which a task bar finds our name and icon
     return app
 
 
-def _request(directory: Directory, target: Target | None) -> dict[str, Any]:
+def _model_request(directory: Directory, target: Target | None) -> Request:
     """What a second launch hands to the first: its model, and the key that came with it."""
     if not target:
         return {}
     return {"target": astuple(target), "key": directory.credentials.of_launch(target)}
 
 
-def _take_over(window: Window, directory: Directory, request: dict[str, Any]) -> None:
-    if request:
-        target = Target(*request["target"])
-        if request["key"]:
-            directory.credentials.lend(target, request["key"])
-        window.options.insist(target)
-    window.bring_forward()
-
-
-def _run_window(loop: asyncio.AbstractEventLoop, window: Window, directory: Directory) -> None:
+def _run_window(
+    loop: asyncio.AbstractEventLoop, window: Window, directory: Directory, show: Callable[[], object]
+) -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         with suppress(NotImplementedError):  # Windows
             loop.add_signal_handler(number, QApplication.exit)
     painted = asyncio.Event()
     window.painted.connect(painted.set, Qt.ConnectionType.SingleShotConnection)
     window.tasks.start(_warm_up(painted, window, directory))
-    window.show()
+    show()
     gc.freeze()
     gc.enable()
     loop.run_forever()  # until anything at all ends the application

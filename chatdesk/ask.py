@@ -12,21 +12,26 @@ from pathlib import Path
 from typing import NamedTuple
 
 from chatdesk import system, terminal
+from chatdesk.chat import presets
 from chatdesk.chat.conversations import Conversations
 from chatdesk.chat.directory import Directory
 from chatdesk.chat.order import Draft, Order
-from chatdesk.model import Attachment, Failure, Message, Outcome, Role, Target, ToolChoice, UserError
+from chatdesk.launches import data_folder
+from chatdesk.model import Attachment, Failure, Message, Model, Outcome, Role, Target, ToolChoice, UserError
 from chatdesk.providers.catalogue import load_catalogue
 from chatdesk.providers.output import mend_surrogates
 from chatdesk.providers.transport import Transport
 from chatdesk.store import chats, options, parts
-from chatdesk.store.database import FILE_NAME, Database, data_folder
+from chatdesk.store.database import FILE_NAME, Database
+from chatdesk.store.options import Options
+from chatdesk.store.presets import Preset
 from chatdesk.terminal import WrongCallError
 
 
 class Call(NamedTuple):
     prompt: str
     choice: Mapping[str, str]  # of a model
+    preset: str
     files: Sequence[str]
     tools: Sequence[str]
     as_json: bool
@@ -53,24 +58,41 @@ def _ask(call: Call) -> Message:
         has_file = call.save or os.path.exists(folder / FILE_NAME)  # noqa: PTH110 (Path raises if it may not look)
         stored = stack.enter_context(closing(Database(folder))) if has_file else scratch
         directory = Directory(stored, Transport(), load_catalogue(), os.environ, folder / "models")
-        order = Order(_choose(directory, call.choice), stored.read(options.defaults))
+        preset = _preset(stored, call.preset)
+        target = _choose(directory, call.choice, preset)
+        order = Order(target, preset.options.settings or stored.read(options.defaults))
         question = _question(mend_surrogates(call.prompt), may_be_empty=bool(call.files))
 
         async def converse() -> Message:
             db = stored if call.save else scratch
             async with aclosing(directory), AsyncExitStack() as tools:
-                draft = Draft(question, tuple([await _attach(db, Path(name)) for name in call.files]))
+                files = [await _attach(db, Path(name)) for name in call.files]
+                draft = presets.fill(preset.template, Draft(question, tuple(files)))
                 if not order.target.base_url:
                     await _fetch(directory, order.target.model)
-                equipped = _with_tools(order, call.tools, stored, directory, tools) if call.tools else order
-                return await _send(db, directory, draft, equipped, streams=not call.as_json)
+                offered = preset.options.tools
+                equipped = _with_tools(order, offered, call.tools, stored, directory, tools)
+                reply = await _send(db, directory, draft, equipped, streams=not call.as_json)
+                if reply.outcome not in (Outcome.ERROR, Outcome.STOPPED):
+                    await _tell_remarks(db, draft.files, directory.known(target))
+                return reply
 
         return asyncio.run(converse())
 
 
-def _choose(directory: Directory, choice: Mapping[str, str]) -> Target:
+def _preset(db: Database, name: str) -> Preset:
+    try:
+        return db.read(presets.named, mend_surrogates(name)) if name else Preset("")
+    except UserError as error:
+        raise WrongCallError(str(error)) from error
+
+
+def _choose(directory: Directory, choice: Mapping[str, str], preset: Preset) -> Target:
+    """A model that the call names comes before the preset's."""
     try:
         target = directory.choose(**{name: mend_surrogates(value) for name, value in choice.items()})
+        if not any(choice.values()):
+            target = presets.lay_over(preset, Options(target), directory).target
     except UserError as error:
         raise WrongCallError(str(error)) from error
     if target is None:
@@ -98,14 +120,39 @@ async def _attach(db: Database, path: Path) -> Attachment:
     return file
 
 
+async def _tell_remarks(db: Database, files: Sequence[Attachment], model: Model) -> None:
+    """The turn has converted them already, and the results are at hand."""
+    for file in files:
+        from chatdesk.files.converting import Remark, convert
+
+        remarks = {
+            Remark.NO_PICTURES: "as text, without its pictures",
+            Remark.FIRST_FRAME: "as an image of its first frame",
+            Remark.ALSO_TEXT: "as text and page images",
+        }
+        if remark := (await convert(file, partial(db.read_long, parts.blob, file.hash or ""), model)).remark:
+            terminal.tell(f"{file.name} was sent {remarks[remark]}.")
+
+
 def _with_tools(
-    order: Order, allowed: Sequence[str], db: Database, directory: Directory, stack: AsyncExitStack
+    order: Order,
+    of_preset: ToolChoice,
+    allowed: Sequence[str],
+    db: Database,
+    directory: Directory,
+    stack: AsyncExitStack,
 ) -> Order:
+    """The allowed tools are looked for among the preset's, or else on every server."""
+    if not allowed:
+        if of_preset != ToolChoice():
+            terminal.tell("The preset's tools are not used. Name those that may run with --allow-tool.")
+        return order
     from chatdesk.tools.toolbox import Toolbox
 
     toolbox = Toolbox(db, data_folder(), directory.keys, directory.proxy)
     stack.push_async_callback(toolbox.aclose)
-    return order._replace(open_kit=partial(toolbox.open, ToolChoice(tuple(toolbox.names()))), allowed=allowed)
+    choice = ToolChoice(of_preset.servers or tuple(toolbox.names()), of_preset.folder)
+    return order._replace(open_kit=partial(toolbox.open, choice), allowed=allowed)
 
 
 async def _send(db: Database, directory: Directory, draft: Draft, order: Order, *, streams: bool) -> Message:

@@ -7,16 +7,19 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from chatdesk import system
-from chatdesk.model import UserError
+from chatdesk import launches, system
 
 _HISTORY_COMMANDS = ("import", "export", "search")
 _PROTOCOLS = ("openai", "responses", "anthropic", "gemini")
 
 
+class _WrongCallError(Exception):
+    """No `UserError`, whose module `quick` cannot wait for."""
+
+
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        raise UserError(f"{message}\nSee: {system.command()} --help")
+        raise _WrongCallError(f"{message}\nSee: {system.command()} --help")
 
 
 def _filled(value: str) -> str:
@@ -41,11 +44,13 @@ def _parser() -> argparse.ArgumentParser:
     model.add_argument("--protocol", choices=_PROTOCOLS, help="what that server speaks; default: openai")
 
     parser = _Parser(prog="chatdesk", parents=[model], description="Chat with models. Opens the window.")
+    parser.add_argument("--new-chat", action="store_true", help="open the window on a new chat")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
     ask = commands.add_parser("ask", parents=[model], help="stream one reply to standard output")
     ask.add_argument("prompt", nargs="*", metavar="PROMPT", help="piped input is added after it")
     ask.add_argument("--json", action="store_true", help="print one JSON object, also on failure")
     ask.add_argument("--save", action="store_true", help="keep the exchange as a chat")
+    ask.add_argument("--preset", type=_filled, metavar="NAME", help="its prompt, template and model")
     ask.add_argument("--attach", action="append", default=[], metavar="FILE", help="may be repeated")
     ask.add_argument(
         "--allow-tool",
@@ -55,6 +60,8 @@ def _parser() -> argparse.ArgumentParser:
         metavar="NAME",
         help="offer and run this tool of mcp.json; may be repeated",
     )
+    quick = commands.add_parser("quick", parents=[model], help="raise the small window for one question")
+    quick.add_argument("--preset", type=_filled, metavar="NAME", help="run it on the selection or clipboard")
     bring = commands.add_parser("import", help="add the chats of an export or backup")
     bring.add_argument("file", metavar="FILE", help="a zip, an unpacked folder or a JSON file")
     bring.add_argument("--json", action="store_true", help="print the counts as one JSON object")
@@ -77,7 +84,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(encoding="utf-8")
     try:
         options = _parser().parse_args(argv)
-    except UserError as error:
+    except _WrongCallError as error:
         from chatdesk.terminal import refuse
 
         return refuse(error, system.WRONG_CALL, as_json="--json" in argv and argv[0] not in _HISTORY_COMMANDS)
@@ -89,8 +96,22 @@ def main(argv: Sequence[str] | None = None) -> int:
     if options.command == "ask":
         from chatdesk.ask import Call, ask
 
-        prompt = " ".join(options.prompt)
-        return ask(Call(prompt, choice, options.attach, options.allow_tool, options.json, options.save))
+        prompt, preset = " ".join(options.prompt), options.preset or ""
+        return ask(
+            Call(prompt, choice, preset, options.attach, options.allow_tool, options.json, options.save)
+        )
+    is_quick = options.command == "quick"
+    return _open(choice, {"quick": options.preset or ""} if is_quick else {"new_chat": options.new_chat})
+
+
+def _open(choice: dict[str, str], request: launches.Request) -> int:
+    """A model that is named must first be looked up, which takes the rest of the program."""
+    try:
+        if not any(choice.values()) and launches.hand_over(launches.data_folder(), request):
+            return 0
+    except TimeoutError:
+        print("chatdesk is already running, but does not answer.", file=sys.stderr)
+        return 1
     if not system.has_display():
         print(system.no_display_advice(), file=sys.stderr)
         return 1
@@ -100,4 +121,4 @@ def main(argv: Sequence[str] | None = None) -> int:
     except ImportError as error:
         print(f"{error}\n{system.missing_advice(system.missing_packages())}", file=sys.stderr)
         return 1
-    return run(choice)
+    return run(choice, request)

@@ -60,7 +60,7 @@ def tell(text: str) -> None:
         _discard(sys.stderr)
 
 
-def refuse(error: UserError, status: int, *, as_json: bool) -> int:
+def refuse(error: Exception, status: int, *, as_json: bool) -> int:
     failure = Failure(mend_surrogates(str(error)))  # it may quote an argument that is not UTF-8
     report(Message(0, Role.ASSISTANT, (), Outcome.ERROR, failure), as_json=as_json)
     return status

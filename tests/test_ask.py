@@ -11,11 +11,15 @@ from contextlib import ExitStack, closing
 from subprocess import DEVNULL, PIPE
 
 import pytest
+from PIL import Image
 
-from chatdesk.model import Outcome
+from chatdesk.chat import presets
+from chatdesk.model import Outcome, Target, ToolChoice
 from chatdesk.providers.catalogue import PROTOCOLS
-from chatdesk.store import chats, messages
+from chatdesk.store import chats, messages, settings
 from chatdesk.store.database import FILE_NAME, Database
+from chatdesk.store.options import Options
+from chatdesk.store.presets import Preset
 from tests.providers.builtin.fixtures import TRIAL_MODEL
 from tests.providers.harness import CASES, PATIENCE, check_case, serve_case
 from tests.tools.harness import Puppet, write_servers
@@ -302,3 +306,34 @@ def test_attached_files_are_sent_and_a_missing_one_is_a_wrong_call(server, at, t
     status, _, err = ask(*at, "--attach", str(tmp_path / "gone.txt"), "Hi")
     assert (status, len(server.requests)) == (2, 1)
     assert "gone.txt" in err
+
+
+def test_what_a_file_loses_on_the_way_is_told(server, at, tmp_path):
+    frames = [Image.new("RGB", (9, 9), colour) for colour in ("red", "blue")]
+    frames[0].save(tmp_path / "wave.gif", save_all=True, append_images=frames[1:])
+    server.will_say("Red")
+    result = ask(*at, "--attach", str(tmp_path / "wave.gif"), "Colour?")
+    assert result == (0, "Red\n", "wave.gif was sent as an image of its first frame.\n")
+
+
+def test_a_shipped_preset_needs_no_history_and_an_unknown_one_is_a_wrong_call(server, at, data_folder):
+    server.will_say("It adds.")
+    assert ask(*at, "--preset", "explain-code", piped=b"a + {b}\n") == (0, "It adds.\n", "")
+    system, question = (message["content"] for message in server.requests[0].body["messages"])
+    assert (system[:16], question) == ("You explain code", "Explain:\n\n<code>\na + {b}\n</code>")
+    status, _, err = ask(*at, "--preset", "nothing", "Hi")
+    assert (status, "There are: Translate, Polish" in err, data_folder.exists()) == (2, True, False)
+
+
+def test_a_presets_model_gives_way_and_its_tools_need_allowing(server, at, puppet, data_folder):
+    target = Target("mine", server.url, "large")
+    with closing(Database(data_folder)) as db, closing(db.connect()) as connection, connection:
+        settings.put(connection, "targets", [["mine", server.url, "other", "openai"]])
+        presets.save(connection, Preset("Work", options=Options(target, tools=ToolChoice(("puppet",)))))
+    server.will_say("One")
+    status, _, err = ask("--preset", "work", "Go")
+    assert (status, "--allow-tool" in err, puppet.processes()) == (0, True, [])
+    server.will_say("Two")
+    assert ask(*at, "--preset", "work", "--allow-tool", "echo", "Go")[:2] == (0, "Two\n")
+    sent = [(each.body["model"], len(each.body.get("tools", ()))) for each in server.requests]
+    assert sent == [("large", 0), ("tiny", 1)]

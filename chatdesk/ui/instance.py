@@ -4,15 +4,14 @@ import json
 import secrets
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
-from PySide6.QtCore import QDeadlineTimer, QLockFile, QObject, Signal
-from PySide6.QtNetwork import QLocalServer, QLocalSocket
+from PySide6.QtCore import QDeadlineTimer, QLockFile, QObject, Qt, Signal
+from PySide6.QtNetwork import QLocalServer
+from PySide6.QtWidgets import QWidget
 
+from chatdesk import launches
 from chatdesk.model import UserError
 from chatdesk.ui.words import tr
-
-_PATIENCE_MS = 5000
 
 
 class Instance(QObject):
@@ -22,17 +21,18 @@ class Instance(QObject):
         super().__init__()
         self._lock = QLockFile(str(folder / "window.lock"))
         self._lock.setStaleLockTime(0)  # stale only when its process is gone
-        self._address_file = folder / "window.address"
+        self._address_file = folder / launches.ADDRESS_FILE
         self._server = QLocalServer(self)
 
-    def claim(self, request: Any) -> bool:
+    def claim(self, request: launches.Request) -> bool:
         """Become the window's process, or else pass `request` to the process that is."""
-        deadline = QDeadlineTimer(_PATIENCE_MS)
+        deadline = QDeadlineTimer(launches.PATIENCE_SECONDS * 1000)
         while not self._lock.tryLock(20):
             if self._lock.error() != QLockFile.LockError.LockFailedError:
                 return True  # nothing can be written here, which the store will report
-            if self._hand_over(request):
-                return False
+            with suppress(TimeoutError):
+                if launches.hand_over(self._address_file.parent, request):
+                    return False
             if deadline.hasExpired():
                 raise UserError(tr("chatdesk is already running, but does not answer."))
         self._server.setSocketOptions(QLocalServer.SocketOption.UserAccessOption)
@@ -47,24 +47,24 @@ class Instance(QObject):
         self._server.close()
         self._lock.unlock()
 
-    def _hand_over(self, request: Any) -> bool:
-        """The address is random and only the user can read it, since a request may hold a key."""
-        socket = QLocalSocket()
-        with suppress(FileNotFoundError):
-            socket.connectToServer(self._address_file.read_text(encoding="utf-8"))
-        if socket.state() == QLocalSocket.LocalSocketState.UnconnectedState or not socket.waitForConnected(
-            200
-        ):
-            return False
-        socket.write(json.dumps(request).encode() + b"\n")
-        return socket.waitForBytesWritten(_PATIENCE_MS)
-
     def _accept(self) -> None:
         socket = self._server.nextPendingConnection()
         socket.disconnected.connect(socket.deleteLater)
 
         def read() -> None:
             if socket.canReadLine():
-                self.asked.emit(json.loads(bytes(socket.readLine().data())))
+                request = json.loads(bytes(socket.readLine().data()))
+                socket.write(launches.TAKEN)
+                socket.flush()
+                self.asked.emit(request)
 
         socket.readyRead.connect(read)
+
+
+def bring_forward(window: QWidget) -> None:
+    """Also one that is minimised or closed."""
+    window.setWindowState(window.windowState() & ~Qt.WindowState.WindowMinimized)
+    if window.isHidden():
+        window.show()
+    window.raise_()
+    window.activateWindow()

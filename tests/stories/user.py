@@ -73,6 +73,8 @@ class User:
         if popup := QApplication.activePopupWidget():
             return popup
         top = [self.window, *(each for each in self.window.findChildren(QDialog) if each.isVisible())][-1]
+        if "quick" in vars(self.window) and self.window.quick.panel.isVisible():
+            top = self.window.quick.panel
         if not top.isActiveWindow():
             with self.qtbot.waitActive(top):  # offscreen, nothing hands the focus on
                 top.activateWindow()

@@ -8,9 +8,11 @@ from functools import partial
 from PySide6.QtCore import QObject, QPoint, Signal
 from PySide6.QtWidgets import QMenu
 
+from chatdesk.chat import presets
 from chatdesk.chat.shelves import Shelves, is_temporary
 from chatdesk.model import Chat, Folder
 from chatdesk.store import chats, folders
+from chatdesk.store import presets as stored_presets
 from chatdesk.ui.controls import new_menu
 from chatdesk.ui.dialogs import ask_name
 from chatdesk.ui.loop import Tasks
@@ -25,6 +27,7 @@ class Organiser(QObject):
     changed = Signal()
     undoable = Signal(str, str, object)  # what was done, in which chat, and a function that takes it back
     export_asked = Signal(list)
+    chat_asked = Signal(object)  # a new one, in this Folder
 
     def __init__(self, sidebar: Sidebar, shelves: Shelves, tasks: Tasks) -> None:
         super().__init__(sidebar)
@@ -83,8 +86,10 @@ class Organiser(QObject):
         menu.destroyed.connect(self._sidebar.settle)
         chosen = [entry.chat for entry in self._sidebar.list.selected() if entry.chat]
         if folder := self._folder():
+            menu.addAction(tr("New chat in this folder"), partial(self.chat_asked.emit, folder))
+            self._add_presets(menu.addMenu(tr("Preset for new chats")), folder)
             menu.addAction(tr("Rename…"), partial(self._rename_folder, folder))
-            remove = partial(folders.remove, folder_id=folder.id)
+            remove = partial(_remove_folder, folder_id=folder.id)
             menu.addAction(tr("Remove the folder, keeping its chats"), partial(self._write_kept, remove))
         elif chosen:
             if len(chosen) == 1:
@@ -111,6 +116,15 @@ class Organiser(QObject):
             add(tr("No folder"), None)
         menu.addAction(tr("A new folder…"), lambda: self.new_folder(_ids(chosen)))
         return menu
+
+    def _add_presets(self, menu: QMenu, folder: Folder) -> None:
+        db = self._shelves.kept.db
+        held = db.read(stored_presets.of_folder, folder.id)
+        for name in ("", *(preset.name for preset in db.read(presets.listed))):
+            job = partial(stored_presets.set_of_folder, folder_id=folder.id, name=name)
+            action = menu.addAction(menu_text(name) or tr("No preset"), partial(self._write_kept, job))
+            action.setCheckable(True)
+            action.setChecked(name == held)
 
     def _folder(self) -> Folder | None:
         """The folder that is selected, if that is all."""
@@ -145,6 +159,11 @@ class Organiser(QObject):
 
     def _write_kept(self, job: Callable[[sqlite3.Connection], object]) -> None:
         self._tasks.then(self._shelves.kept.db.write(job), self.changed.emit)
+
+
+def _remove_folder(db: sqlite3.Connection, folder_id: int) -> None:
+    folders.remove(db, folder_id)
+    stored_presets.set_of_folder(db, folder_id, "")  # the next folder may get the same id
 
 
 def _ids(chosen: Sequence[Chat]) -> list[str]:

@@ -1,0 +1,18 @@
+"""The button that names the preset in use, and takes it off."""
+
+from chatdesk.ui.controls import Button
+from chatdesk.ui.words import tooltip, tr
+
+
+class Chip(Button):
+    def __init__(self) -> None:
+        super().__init__(icon="close")
+        self.is_marked = True
+        self.hide()
+
+    def show_preset(self, name: str, template: str) -> None:
+        """With no name, the chip is hidden."""
+        self.set_caption(name)
+        self.setAccessibleName(tr("Take off the preset {}").format(name))
+        self.setToolTip(tooltip(f"{self.accessibleName()}\n\n{template}".strip()))
+        self.setVisible(bool(name))

@@ -1,0 +1,127 @@
+"""The dialog in which a preset is written."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QBoxLayout, QGridLayout, QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
+
+from chatdesk.chat.directory import Directory
+from chatdesk.chat.presets import FIELD, NAME_LENGTH
+from chatdesk.model import Settings, Target, ToolChoice, UserError
+from chatdesk.providers.output import mend_surrogates
+from chatdesk.store.options import Options
+from chatdesk.store.presets import Preset
+from chatdesk.tools.toolbox import Toolbox
+from chatdesk.ui.controls import Button, Tone, line_up
+from chatdesk.ui.dialogs import Dialog
+from chatdesk.ui.forms import form, text_area
+from chatdesk.ui.loop import Report, Tasks
+from chatdesk.ui.picker import Picker
+from chatdesk.ui.settings.asking import AskingForm
+from chatdesk.ui.tools.chooser import Chooser
+from chatdesk.ui.words import model_name, tr
+
+_WIDTH = 700
+_CAPTIONS_WIDTH = 140
+
+
+class _OwnTasks(Tasks):
+    """They end with the dialog, as well as with the window."""
+
+    def __init__(self, dialog: QWidget, tasks: Tasks) -> None:
+        super().__init__(tasks.report)
+        self._dialog, self._tasks = dialog, tasks
+
+    def start(self, work: Awaitable[Any], report: Report | None = None) -> asyncio.Future[Any]:
+        task = self._tasks.start(work, report)
+        self._dialog.destroyed.connect(lambda: task.cancel())
+        return task
+
+
+class _Picker(Picker):
+    """In a dialog, from which no other page can be reached."""
+
+    def offer(self, text: str, keys: str, action: Callable[[], object]) -> Button:
+        button = super().offer(text, keys, action)
+        button.setHidden(text in (tr("Providers"), tr("Local")))
+        return button
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """The Enter that chooses a model must not save the preset too."""
+
+
+class PresetEditor(Dialog):
+    def __init__(
+        self,
+        parent: QWidget,
+        preset: Preset,
+        directory: Directory,
+        toolbox: Callable[[], Toolbox],
+        tasks: Tasks,
+        save: Callable[[Preset], Awaitable[object]],
+    ) -> None:
+        self.name = QLineEdit(preset.name, maxLength=NAME_LENGTH)
+        self.template = text_area(4, tr("Optional. Each message is put where {text} stands."))
+        self.template.setPlainText(preset.template)
+        self.model, self.tools = Button(tone=Tone.OUTLINED), Button(tone=Tone.OUTLINED)
+        self.model.drops_down = self.tools.drops_down = True
+        self.no_model = Button(icon="close", name=tr("Leave the model to the chat"))
+        body, above = QWidget(), form({tr("Name"): self.name})
+        below: dict[str, QWidget | QBoxLayout] = {
+            tr("Template"): self.template,
+            tr("Model"): line_up(QHBoxLayout(), self.model, self.no_model, None, gap=4),
+            tr("Tools"): line_up(QHBoxLayout(), self.tools, None),
+        }
+        self.asking = AskingForm(preset.options.settings or Settings())
+        self.problem = self.asking.problem
+        line_up(QVBoxLayout(body), above, self.asking, form(below), self.problem, gap=8)
+        for grid in body.findChildren(QGridLayout):
+            grid.setColumnMinimumWidth(0, _CAPTIONS_WIDTH)
+        super().__init__(parent, tr("Edit the preset") if preset.name else tr("New preset"), "", body)
+        self._directory, self._toolbox, self._save = directory, toolbox, save
+        self._tasks = _OwnTasks(self, tasks)
+        self._set_model(preset.options.target)
+        self._set_tools(preset.options.tools)
+        self.model.clicked.connect(self._pick_model)
+        self.no_model.clicked.connect(lambda: self._set_model(None))
+        self.tools.clicked.connect(self._pick_tools)
+        self.offer(tr("Save"), self._try_to_save, Tone.ACCENT, closes=False)
+        self.best_width = _WIDTH
+        self.name.setFocus()
+
+    def _pick_model(self) -> None:
+        picker = self.findChild(_Picker) or _Picker(self, self._directory, self._tasks)
+        picker.pick(self._set_model, self._target, tr("The preset's model"))
+
+    def _pick_tools(self) -> None:
+        chooser = Chooser(self, self._toolbox(), self._choice, self._set_tools, lambda: None)
+        chooser.buttons[tr("Manage servers…")].hide()
+        chooser.open()
+
+    def _set_model(self, target: Target | None) -> None:
+        self._target = target
+        self.model.set_caption(model_name(target.model) if target else tr("The chat's model"))
+        self.model.setFocus()
+        self.no_model.setVisible(bool(target))
+
+    def _set_tools(self, choice: ToolChoice) -> None:
+        self._choice = choice
+        self.tools.set_caption(
+            ", ".join(filter(None, (*choice.servers, choice.folder))) or tr("The chat's tools")
+        )
+
+    def _try_to_save(self) -> None:
+        if settings := self.asking.settings():
+            self._tasks.start(self._finish(settings), lambda error: self.problem.setText(str(error)))
+
+    async def _finish(self, settings: Settings) -> None:
+        name, template = " ".join(self.name.text().split()), self.template.toPlainText().strip()
+        if not name:
+            raise UserError(tr("Give the preset a name."))
+        if template and FIELD not in template:
+            raise UserError(tr("The template needs {text}, to say where your message goes."))
+        options = Options(self._target, None if settings == Settings() else settings, self._choice)
+        await self._save(Preset(mend_surrogates(name), mend_surrogates(template), options))
+        self.accept()

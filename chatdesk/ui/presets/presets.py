@@ -1,0 +1,123 @@
+"""Puts presets on the open chat and takes them off, and starts a folder's chats with its preset."""
+
+from __future__ import annotations
+
+import sqlite3
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject
+from PySide6.QtWidgets import QWidget
+
+from chatdesk.chat import presets
+from chatdesk.chat.directory import Directory
+from chatdesk.model import Folder, UserError
+from chatdesk.store import chats, folders
+from chatdesk.store import presets as stored
+from chatdesk.store.presets import Applied, Preset
+from chatdesk.ui.chat_options import ChatOptions
+from chatdesk.ui.listing import Line
+from chatdesk.ui.loop import Tasks
+from chatdesk.ui.pane import Pane
+from chatdesk.ui.presets.chip import Chip
+from chatdesk.ui.presets.slash import Slash
+from chatdesk.ui.words import tr
+from chatdesk.ui.workspace import Workspace
+
+if TYPE_CHECKING:
+    from chatdesk.tools.toolbox import Toolbox
+
+
+class Presets(QObject):
+    def __init__(
+        self, directory: Directory, tasks: Tasks, pane: Pane, options: ChatOptions, workspace: Workspace
+    ) -> None:
+        super().__init__(pane)
+        self.applied: Applied | None = None
+        self._directory, self._tasks, self._pane = directory, tasks, pane
+        self._options, self._workspace, self._db = options, workspace, workspace.shelves.kept.db
+        self._bound_for: tuple[str, Folder] | None = None  # a chat with no message yet, and its folder
+        self._notice = pane.new_notice()
+        self.chip, self.slash = Chip(), Slash(pane.composer.editor, pane.composer, self.listed)
+        pane.composer.extras.insertWidget(0, self.chip)
+        self.chip.clicked.connect(lambda: self.apply(None))
+        self.slash.picked.connect(self.apply)
+        pane.opened.connect(self._open)
+        workspace.started.connect(self._leave_folder)
+        workspace.reply_began.connect(self._file)
+        tasks.start(self._db.write(stored.forget_erased_chats))
+        self._open()
+
+    def listed(self) -> list[Preset]:
+        return self._db.read(presets.listed)
+
+    def apply(self, preset: Preset | None) -> None:
+        """To the open chat, in the place of any that it has."""
+        before = self._options.in_force
+        before = self.applied.undone(before) if self.applied else before
+        try:
+            after = presets.lay_over(preset, before, self._directory) if preset else before
+        except UserError as error:
+            return self._tasks.report(error)
+        self._options.adopt(after)
+        self.applied = Applied(preset.name, preset.template, before, after) if preset else None
+        self._tasks.start(
+            self._pane.view.branch.db.write(stored.set_of_chat, self._pane.chat_id, self.applied)
+        )
+        self._pane.composer.setFocus()
+        return self._show()
+
+    def new_chat_in(self, folder: Folder) -> None:
+        self._workspace.new_chat()
+        self._bound_for = self._pane.chat_id, folder
+        self.apply(presets.find(self.listed(), self._db.read(stored.of_folder, folder.id)))
+
+    def entries(self) -> list[tuple[Callable[[], object], Line]]:
+        """For the palette."""
+        return [(partial(self.apply, preset), Line(preset.name, tr("Preset"))) for preset in self.listed()]
+
+    def page(self, toolbox: Callable[[], Toolbox]) -> QWidget:
+        from chatdesk.ui.presets.page import PresetsPage
+
+        page = PresetsPage(self._db, self._directory, toolbox, self._tasks)
+        page.edited.connect(self._follow)
+        return page
+
+    def _open(self) -> None:
+        self.applied = self._pane.view.branch.db.read(stored.of_chat, self._pane.chat_id)
+        self._show()
+
+    def _show(self) -> None:
+        name, template = (self.applied.name, self.applied.template) if self.applied else ("", "")
+        self._options.template, self.slash.offers_none = template, bool(name)
+        self.chip.show_preset(name, template)
+        if self._bound_for and self._bound_for[0] == self._pane.chat_id:
+            text = tr("This chat will be in the folder “{}”.").format(self._bound_for[1].name)
+            self._notice.say(text, tr("Cancel"), self._leave_folder, lasting=True)
+        else:
+            self._notice.hide()
+
+    def _follow(self, old_name: str, preset: Preset) -> None:
+        if self.applied and self.applied.name == old_name:
+            self.apply(preset)
+
+    def _leave_folder(self) -> None:
+        if self._bound_for and self._bound_for[0] == self._pane.chat_id:
+            self._bound_for = None
+            self.apply(None)
+
+    def _file(self, chat_id: str) -> None:
+        if self._bound_for and self._bound_for[0] == chat_id:
+            folder, self._bound_for = self._bound_for[1], None
+            self._tasks.then(self._db.write(_put_in, chat_id, folder.id), self._workspace.sidebar.reload)
+            self._show()
+
+
+def _put_in(db: sqlite3.Connection, chat_id: str, folder_id: int) -> None:
+    """The folder is opened, so that the chat is in sight. It may have been removed meanwhile."""
+    for folder in folders.listed(db):
+        if folder.id == folder_id:
+            folders.update(db, replace(folder, collapsed=False))
+            chats.set_folder(db, [chat_id], folder_id)

@@ -1,0 +1,96 @@
+"""What the quick-ask window shows: a box to type in, the one answer, and what can be done with it."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QMimeData, Qt, Signal
+from PySide6.QtGui import QAction, QCloseEvent, QKeySequence, QPaintEvent
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QStackedWidget, QVBoxLayout, QWidget
+
+from chatdesk.ui.attachments.tray import Tray
+from chatdesk.ui.composer import Editor
+from chatdesk.ui.controls import Button, Tone, label, line_up
+from chatdesk.ui.loop import Tasks
+from chatdesk.ui.notice import Notice
+from chatdesk.ui.presets.chip import Chip
+from chatdesk.ui.transcript.actions import Actions
+from chatdesk.ui.transcript.branch import Branch
+from chatdesk.ui.transcript.keyboard import Keyboard
+from chatdesk.ui.transcript.pointer import Pointer
+from chatdesk.ui.transcript.relay import Relay
+from chatdesk.ui.transcript.view import Transcript
+from chatdesk.ui.words import keys_text, tr
+
+COPY, CONTINUE = "Ctrl+Shift+C", "Ctrl+O"
+_SIZE = (680, 520)
+
+
+class _TextEditor(Editor):
+    def insertFromMimeData(self, data: QMimeData) -> None:
+        """A question has no attachments."""
+        self.insertPlainText(data.text())
+
+
+class Panel(QWidget):
+    painted = Signal()
+    closed = Signal()
+
+    def __init__(self, empty: Branch, tasks: Tasks) -> None:
+        super().__init__()
+        self.setWindowTitle(tr("Quick ask"))
+        self.editor, self.notice, self.chip = _TextEditor(Tray(tasks)), Notice(), Chip()
+        self.model, self.preset = Button(), Button(tr("Preset"), hint="/")
+        self.model.drops_down = True
+        self.send = Button(tr("Ask"), "send", tone=Tone.ACCENT)
+        self.stop = Button(tr("Stop"), "stop", tone=Tone.STRONG)
+        self.frame = QFrame()
+        self.frame.setObjectName("composer")
+        text = line_up(QHBoxLayout(), self.editor, margins=(6, 0, 0, 0))
+        buttons = line_up(QHBoxLayout(), self.model, self.preset, self.chip, None, self.send, self.stop)
+        line_up(QVBoxLayout(self.frame), text, buttons, margins=(6, 9, 11, 10), gap=8)
+        self.view = Transcript(empty, tasks)
+        self.does = Actions(self.view, tasks)
+        self.hint = label(tr("One question, and nothing is saved.\nType / for a preset."), "dim")
+        self.hint.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.pages = QStackedWidget()
+        self.pages.addWidget(self.hint)
+        self.pages.addWidget(self.view)
+        self.copy = Button(tr("Copy"), "copy", hint=keys_text(COPY))
+        self.go_on = Button(tr("Continue as a chat"), "right", hint=keys_text(CONTINUE))
+        self.leave = Button(tr("Close"), hint=keys_text("Esc"))
+        top = line_up(QVBoxLayout(), self.frame, self.notice, margins=(12, 12, 12, 4), gap=8)
+        bottom = line_up(QHBoxLayout(), self.copy, self.go_on, None, self.leave, margins=(8, 4, 8, 8))
+        line_up(QVBoxLayout(self), top, self.pages, bottom).setStretchFactor(self.pages, 1)
+        self.resize(*_SIZE)
+        self.move(self.screen().availableGeometry().center() - self.rect().center())
+        self._connect()
+
+    def bind(self, keys: str, run: Callable[[], object]) -> None:
+        action = QAction(self, shortcut=QKeySequence(keys), autoRepeat=False)
+        action.triggered.connect(lambda: run())
+        self.addAction(action)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        self.painted.emit()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self.closed.emit()
+
+    def _connect(self) -> None:
+        pointer, keyboard = Pointer(self.view), Keyboard(self.view, self.does)
+        pointer.pressed.connect(self.does.press)
+        pointer.selected.connect(self.does.offer_selection)
+        keyboard.typed.connect(self._type)
+        keyboard.pasted.connect(self.editor.paste)
+        Relay(self.view, self.editor)
+        Relay(self.view, self.editor)
+        self.does.quoted.connect(self._type)
+        self.editor.paged.connect(self.view.turn_page)
+        self.send.clicked.connect(self.editor.submitted)
+        self.leave.clicked.connect(self.close)
+        for keys, button in ((COPY, self.copy), (CONTINUE, self.go_on), ("Esc", self.leave)):
+            self.bind(keys, button.click)
+        self.bind("Ctrl+Shift+M", self.model.click)
+
+    def _type(self, text: str) -> None:
+        self.editor.setFocus()
+        self.editor.insertPlainText(text)
