@@ -57,7 +57,7 @@ def _part(db: sqlite3.Connection, part: Part, role: Role) -> Iterator[str]:
         case ToolCall(_, name, arguments):
             yield _folded(f"Tool call: {name}", f"<pre>{escape(arguments)}</pre>")
         case ToolResult(_, text):
-            yield _folded("Tool result", f"<pre>{escape(text)}</pre>")
+            yield _folded(labels.result(part), f"<pre>{escape(text)}</pre>")
         case Attachment():
             yield from _attachment(db, part)
         case _:

@@ -2,7 +2,7 @@
 
 import time
 
-from chatdesk.model import Message, Outcome, Role
+from chatdesk.model import CallState, Message, Outcome, Role, ToolResult
 
 _SPEAKERS = {Role.SYSTEM: "System", Role.USER: "You", Role.ASSISTANT: "Assistant"}
 _ENDINGS = {
@@ -12,6 +12,16 @@ _ENDINGS = {
     Outcome.STOPPED: "Stopped",
     Outcome.ERROR: "Failed",
 }
+_RESULTS = {
+    CallState.DONE: "Tool result",
+    CallState.FAILED: "Tool failed",
+    CallState.DENIED: "Tool denied",
+    CallState.RUNNING: "Tool cut short",
+}
+
+
+def result(part: ToolResult) -> str:
+    return _RESULTS.get(part.state, "Tool not run")
 
 
 def speaker(message: Message) -> str:

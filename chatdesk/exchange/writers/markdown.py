@@ -35,7 +35,7 @@ def _part(part: Part) -> str:
         case ToolCall(_, name, arguments):
             return f"**Tool call: {_plain(name)}**\n\n{_fenced(arguments)}"
         case ToolResult(_, text):
-            return f"**Tool result**\n\n{_fenced(text)}"
+            return f"**{labels.result(part)}**" + f"\n\n{_fenced(text)}" * bool(text)
         case Attachment(name):
             return f"**Attachment:** {_plain(name)}"
         case _:

@@ -11,6 +11,7 @@ from chatdesk import markup
 from chatdesk.model import Bookmark, Message, Position, source_of
 from chatdesk.ui.controls import Button, label, line_up
 from chatdesk.ui.loop import Slices, Tasks
+from chatdesk.ui.speech import announce
 from chatdesk.ui.transcript.bubble import HEAD, Section
 from chatdesk.ui.transcript.marks import Hit
 from chatdesk.ui.transcript.view import Transcript
@@ -122,6 +123,7 @@ class FindBar(QFrame):
             self._reveal()
 
     def _show(self, hits: list[Hit], current: Hit | None) -> None:
+        before = self.count.text()
         self._view.marks.hits, self._view.marks.current_hit = hits, current
         self._view.refresh()
         if current:
@@ -129,6 +131,8 @@ class FindBar(QFrame):
             self.count.setText(tr("{:,} of {}").format(bisect_left(hits, current) + 1, total))
         else:
             self.count.setText(tr("No matches") if self.query.text() else "")
+        if self.query.hasFocus() and self.count.text() != before:
+            announce(self, self.count.text())
 
     def _reveal(self) -> None:
         view = self._view

@@ -125,6 +125,7 @@ class Transcript(QAbstractScrollArea):
     def refresh(self) -> None:
         if not self.isVisible() or self.window().isMinimized():
             self._due = True  # until it is shown again
+            self._narrate()
             return
         self.stack.width, self.stack.height = self.width(), self.viewport().height()
         self.stack.arrange()
