@@ -73,6 +73,7 @@ class Meter(Button):
         ]
         self.setAccessibleName(" ".join(lines).strip())
         self.setToolTip(tooltip("\n".join(lines).strip()))
+        self.setAccessibleDescription(self.accessibleName())  # or the tooltip's HTML would be read
         self.setVisible(tokens > 0)
 
 

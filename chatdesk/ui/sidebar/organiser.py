@@ -65,9 +65,7 @@ class Organiser(QObject):
             self._write(ids, partial(chats.set_trashed, is_trashed=True))
             done = tr("Chat deleted.") if len(ids) == 1 else tr("{:,} chats deleted.").format(len(ids))
             was_open = self._sidebar.current if self._sidebar.current in ids else ""
-            self.undoable.emit(
-                done, was_open, partial(self._write, ids, partial(chats.set_trashed, is_trashed=False))
-            )
+            self.undoable.emit(done, "", partial(self._bring_back, ids, was_open))
 
     def new_folder(self, chat_ids: Sequence[str] = ()) -> None:
         def take(name: str) -> None:
@@ -156,6 +154,13 @@ class Organiser(QObject):
         """Each store skips the chats that are not its own."""
         for shelf in {self._shelves.of(chat_id) for chat_id in chat_ids}:
             self._tasks.then(shelf.db.write(job, chat_ids), self.changed.emit)
+
+    def _bring_back(self, chat_ids: list[str], was_open: str) -> None:
+        """The chat is opened only once it is out of the trash, or any refresh would close it again."""
+        self._write(chat_ids, partial(chats.set_trashed, is_trashed=False))
+        if was_open:
+            written = self._shelves.of(was_open).db.write(lambda _: None)
+            self._tasks.then(written, partial(self._sidebar.chosen.emit, was_open))
 
     def _write_kept(self, job: Callable[[sqlite3.Connection], object]) -> None:
         self._tasks.then(self._shelves.kept.db.write(job), self.changed.emit)
