@@ -150,6 +150,7 @@ class Composer(QFrame):
 
     def set_model(self, name: str) -> None:
         self.model.set_caption(name or tr("Choose a model"))
+        self.model.setAccessibleName(tr("Model: {}").format(name) if name else self.model.caption)
         self.editor.setPlaceholderText(tr("Message {}").format(name) if name else tr("Message"))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:

@@ -35,9 +35,10 @@ class Button(QAbstractButton):
         self, text: str = "", icon: str = "", *, tone: Tone = Tone.QUIET, hint: str = "", name: str = ""
     ) -> None:
         super().__init__()
-        self.caption, self.symbol, self.tone, self.hint = text, icon, tone, hint
+        self.caption, self.symbol, self.tone = text, icon, tone
         self.drops_down = False
         self._by_keyboard = self.is_marked = False
+        self.hint = hint
         self.setAccessibleName(name or text)
         self.setToolTip(tooltip(name))
         self.setAttribute(Qt.WidgetAttribute.WA_Hover)
@@ -45,6 +46,15 @@ class Button(QAbstractButton):
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
         self.setFont(theme.font(13))
+
+    @property
+    def hint(self) -> str:
+        return self._hint
+
+    @hint.setter
+    def hint(self, hint: str) -> None:
+        self._hint = hint
+        self._describe()
 
     def set_caption(self, text: str) -> None:
         self.caption = text
@@ -60,7 +70,7 @@ class Button(QAbstractButton):
     def set_mark(self, is_marked: bool) -> None:
         """An icon in the accent colour says that something is set behind it."""
         self.is_marked = is_marked
-        self.setAccessibleDescription(tr("In use") * is_marked)
+        self._describe()
         self.update()
 
     def sizeHint(self) -> QSize:
@@ -102,6 +112,9 @@ class Button(QAbstractButton):
             painter.setPen(dim)
             painter.setFont(theme.font(12))
             painter.drawText(rect, Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight, self.hint)
+
+    def _describe(self) -> None:
+        self.setAccessibleDescription(". ".join(filter(None, (tr("In use") * self.is_marked, self.hint))))
 
     @property
     def _pad(self) -> int:

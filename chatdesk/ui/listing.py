@@ -18,7 +18,7 @@ from PySide6.QtWidgets import QListView, QSizePolicy, QStyle, QStyledItemDelegat
 
 from chatdesk.ui import theme
 from chatdesk.ui.icons import fill_rounded, paint_icon, paint_line
-from chatdesk.ui.speech import announce
+from chatdesk.ui.speech import announce, point_out
 from chatdesk.ui.words import tr
 
 T = TypeVar("T")
@@ -84,7 +84,10 @@ class Listing(QListView, Generic[T]):
         """Qt speaks of a row only while its list has the focus, and under a search field it never has."""
         super().currentChanged(current, previous)
         if self.focusPolicy() == Qt.FocusPolicy.NoFocus:
-            announce(self, current.data() or "")
+            if previous.isValid():
+                point_out(self, current.row())
+            else:  # it was refilled by typing, which must go on being echoed
+                announce(self, current.data() or "")
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         point = event.position().toPoint()

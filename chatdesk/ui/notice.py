@@ -8,6 +8,7 @@ from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QProgressBar, QVBoxLayout
 
 from chatdesk.ui.controls import Button, Tone, label, line_up
+from chatdesk.ui.speech import announce
 from chatdesk.ui.words import tr
 
 _STEPS = 1000
@@ -43,6 +44,8 @@ class Notice(QFrame):
         progress: float | None = None,
     ) -> None:
         """`offer` names a button for `action`. A `lasting` notice can only be left by that."""
+        if self.isHidden() or (progress is None and text != self.text.text()):
+            announce(self, "\n".join(filter(None, (text, offer, keys))))
         self._action = action
         self.text.setText(text)
         self.button.hint = keys

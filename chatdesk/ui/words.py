@@ -22,8 +22,10 @@ def keys_text(chord: str) -> str:
 
 
 def tooltip(text: str) -> str:
-    """Tooltips guess whether they were given HTML, so they are always given it."""
-    return f"<span style='white-space:pre-wrap'>{html.escape(text[:500])}</span>" if text else ""
+    """Tooltips guess whether they were given HTML, and wrap only that. Screen readers spell its tags out."""
+    if len(text) <= 80 and not {"<", "&"} & set(text):
+        return text
+    return f"<span style='white-space:pre-wrap'>{html.escape(text[:500])}</span>"
 
 
 def menu_text(text: str) -> str:

@@ -46,6 +46,7 @@ class Chip(QAbstractButton):
         self.to_text.setVisible(bool(file and is_pasted_text(file.name) and file.tokens <= _EDITABLE_TOKENS))
         self.setAccessibleName(f"{entry.name}, {entry.problem or self.status}")
         self.setToolTip(tooltip(entry.problem or entry.name))
+        self.setAccessibleDescription(self.accessibleName())  # or the tooltip's HTML would be read
         self.update()
 
     def sizeHint(self) -> QSize:

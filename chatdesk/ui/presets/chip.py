@@ -15,4 +15,5 @@ class Chip(Button):
         self.set_caption(name)
         self.setAccessibleName(tr("Take off the preset {}").format(name))
         self.setToolTip(tooltip(f"{self.accessibleName()}\n\n{template}".strip()))
+        self.setAccessibleDescription(self.accessibleName())  # or the tooltip's HTML would be read
         self.setVisible(bool(name))

@@ -1,6 +1,6 @@
 """The page that stands in for the transcript while a model is chosen."""
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QScrollArea, QVBoxLayout, QWidget
 
 from chatdesk.chat.directory import Directory
@@ -22,6 +22,7 @@ class SetupPage(QScrollArea):
         super().__init__(widgetResizable=True)
         self._directory = directory
         self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # it follows the focus among its cards
         self.back = Button(tr("Back to the chat"), hint=tr("Esc"))
         self.local = LocalCard(directory, tasks)
         self.builtin = BuiltinCard(directory, tasks)

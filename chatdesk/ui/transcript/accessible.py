@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING
+from weakref import WeakSet
 
 from PySide6.QtCore import QObject, QPoint, QRect, QTimer
 from PySide6.QtGui import QAccessible, QAccessibleEvent, QAccessibleInterface
@@ -24,8 +25,10 @@ if TYPE_CHECKING:
     from chatdesk.ui.transcript.view import Transcript
 
 AROUND = 20  # messages on either side; readers walk whole lists, and a branch keeps few bubbles
+_REST_MS = 200
 
 _REGISTERED: dict[QAccessibleInterface, int] = {}
+_ANNOUNCED = WeakSet[object]()
 
 
 def _register(interface: QAccessibleInterface) -> None:
@@ -37,8 +40,11 @@ def _forget(interface: QAccessibleInterface) -> None:
     del _REGISTERED[interface]
 
 
-def _tell(interface: QAccessibleInterface, what: QAccessible.Event) -> None:
-    QAccessible.updateAccessibility(QAccessibleEvent(interface, what))
+def _is_news(subject: object) -> bool:
+    """Only once, as several transcripts may show the same reply."""
+    is_news = subject not in _ANNOUNCED
+    _ANNOUNCED.add(subject)
+    return is_news
 
 
 def _identity(bubble: Bubble) -> tuple[int, bool]:
@@ -47,7 +53,7 @@ def _identity(bubble: Bubble) -> tuple[int, bool]:
 
 
 class _Painted(QAccessibleInterface):
-    """Something in a message that is no widget: a code block, a link or a tool card."""
+    """Something in a message that is no widget: a code block, a link, a tool card or a page of text."""
 
     def __init__(self, above: QAccessibleInterface, name: str = "") -> None:
         super().__init__()
@@ -79,7 +85,7 @@ class _Painted(QAccessibleInterface):
 
     def state(self) -> QAccessible.State:
         state = QAccessible.State()
-        state.focusable, state.focused, state.offscreen = True, self.has_focus, self.rect().isEmpty()  # type: ignore[attr-defined]
+        state.focusable, state.focused, state.offscreen = True, self.has_focus, self.rect().isEmpty()
         return state
 
     def childCount(self) -> int:
@@ -163,6 +169,16 @@ class _List(QAccessibleWidget):
                 self.items[depth] = _Item(self, self._view, self._view.branch.bubble(depth))
         return self.items.get(depth)
 
+    def focus(self, item: _Item | None, words: str) -> None:
+        """On an item, or on some words in it."""
+        if self.focused:
+            self.focused.has_focus, self.focused = False, None
+        if item:
+            item.set_inner(words)
+            self.focused = item.inner or item
+            self.focused.has_focus = True
+            QAccessible.updateAccessibility(QAccessibleEvent(self.focused, QAccessible.Event.Focus))
+
     def drop(self, is_gone: Callable[[int], bool]) -> None:
         for item in [self.items.pop(depth) for depth in list(self.items) if is_gone(depth)]:
             if self.focused in (item, item.inner):
@@ -183,13 +199,14 @@ class Narrator(QObject):
         super().__init__(view)
         self._view, self._branch, self._list = view, view.branch, _List(view)
         self._reply: Reply | None = None  # until it has ended
-        self._asked: int | None = None
-        self._stop = ""  # what the ring is on, within its message
-        self._told: object = None
+        self._told: int | None = None  # the id of the message that the focus was last given to
         self._focus_soon = QTimer(self, singleShot=True)  # Qt gives the list itself the focus first
-        self._focus_soon.timeout.connect(self._move_focus)
+        self._focus_soon.timeout.connect(self._follow_ring)
+        self._at_rest = QTimer(self, singleShot=True, interval=_REST_MS)
+        self._at_rest.timeout.connect(self._read_page)
         view.destroyed.connect(lambda *, close=self._list.close: close())
         view.focus_moved.connect(self._ring_moved)
+        view.moved.connect(self._at_rest.start)
 
     def follow(self) -> None:
         """After each frame."""
@@ -198,7 +215,7 @@ class Narrator(QObject):
             self._list.drop(lambda _: True)
         self._follow_place()
         self._follow_reply()
-        if self._view.hasFocus() or self._told:
+        if self._view.hasFocus() or self._told is not None:
             self._focus_soon.start()
 
     def _follow_place(self) -> None:
@@ -213,30 +230,31 @@ class Narrator(QObject):
 
     def _follow_reply(self) -> None:
         view, reply = self._view, self._reply
-        if reply and reply.finished:
+        if reply and reply.finished and _is_news(reply):
             announce(view, spoken.message_text(reply.message(), live=False))
         reply = self._reply = view.branch.reply if view.branch.is_live else None
-        asked = min(reply.questions, default=None) if reply else None
-        if reply and asked is not None and asked != self._asked:
+        if reply and reply.questions and _is_news(reply.questions[place := min(reply.questions)]):
             keys = [view.answer_keys.get(action, "") for action in (Action.ALLOW, Action.DENY)]
-            announce(view, spoken.question(reply, asked, keys))
-        self._asked = asked
+            announce(view, spoken.question(reply, place, keys))
 
-    def _ring_moved(self, stop: str) -> None:
-        self._stop = stop
+    def _ring_moved(self) -> None:
+        self._told = None
+        self._at_rest.stop()
         self._focus_soon.start()
 
-    def _move_focus(self) -> None:
-        view, listed = self._view, self._list
-        item = listed.item(view.current) if view.hasFocus() and view.current is not None else None
-        told = item and (item.identity[0], self._stop)
-        if told == self._told:
-            return
-        if listed.focused:
-            listed.focused.has_focus, listed.focused = False, None
-        self._told = told
-        if item:
-            item.set_inner(self._stop)
-            listed.focused = item.inner or item
-            listed.focused.has_focus = True
-            _tell(listed.focused, QAccessible.Event.Focus)
+    def _ringed(self) -> _Item | None:
+        view = self._view
+        return self._list.item(view.current) if view.hasFocus() and view.current is not None else None
+
+    def _follow_ring(self) -> None:
+        item, stop = self._ringed(), self._view.stop
+        if (message_id := item.identity[0] if item else None) != self._told:
+            self._told = message_id
+            self._list.focus(item, stop.said if stop else "")
+
+    def _read_page(self) -> None:
+        """What scrolling has brought into sight of the ringed message, once its beginning has gone."""
+        view = self._view
+        own = [placed for placed in view.stack.placed if placed.bubble.message.depth == view.current]
+        if own and own[0].number and (item := self._ringed()):
+            self._list.focus(item, "\n".join(cell.box.text for placed in own for cell in placed.row.cells))

@@ -1,6 +1,7 @@
 """A message in the words that a screen reader says."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import pairwise
 
 from chatdesk import markup
@@ -10,7 +11,7 @@ from chatdesk.ui.transcript import cards, trim
 from chatdesk.ui.transcript.clipboard import document_of
 from chatdesk.ui.words import model_name, tr
 
-MOST = 8000  # characters of a message, which is about ten minutes of speech
+MOST = 4000  # characters of a message, which is some minutes of speech
 _MOST_ARGUMENTS = 500
 
 
@@ -49,7 +50,7 @@ def _parts(message: Message, *, live: bool) -> Iterator[str]:
             return
         match part:
             case Text(text):
-                yield markup.excerpt(document_of(text[:room], message.role))[0]
+                yield _plain(text[:room], message.role)
                 if len(text) > room:
                     yield _goes_on()
                     return
@@ -61,6 +62,11 @@ def _parts(message: Message, *, live: bool) -> Iterator[str]:
                 yield ". ".join(filter(None, (tr("Tool call: {}").format(name[:200]), state)))
             case Attachment(name=name):
                 yield tr("Attachment: {}").format(name[:200])
+
+
+@lru_cache(4)  # readers ask again and again while a reply grows
+def _plain(source: str, role: Role) -> str:
+    return markup.excerpt(document_of(source, role))[0]
 
 
 def _cut(text: str, most: int) -> str:
