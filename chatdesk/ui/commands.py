@@ -59,6 +59,7 @@ GROUPS = {
         Command(later("Find in this chat"), "Ctrl+F", lambda w: w.pane.finder.open()),
         Command(later("Attach files…"), "Ctrl+O", lambda w: w.pane.composer.tray.choose()),
         Command(later("Choose a model"), "Ctrl+Shift+M", lambda w: w.models.pick()),
+        Command(later("Set up a model…"), "", lambda w: w.models.show_setup()),
         Command(later("Settings…"), "Ctrl+,", lambda w: w.show_settings()),
         Command(later("Keyboard shortcuts"), "Ctrl+/", lambda w: w.show_keys()),
     ),

@@ -35,7 +35,7 @@ class Overlay(QWidget, Generic[T]):
         self.results.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.status = label(style="dim")
         self._buttons = QBoxLayout(QBoxLayout.Direction.LeftToRight)
-        self._rows: list[QBoxLayout] = []  # of buttons; side by side, if there is room
+        self._button_rows: list[QBoxLayout] = []  # of buttons; side by side, if there is room
         parts = (self.query, self.results, self.status, self._buttons)
         line_up(QVBoxLayout(box), *parts, margins=(12, 12, 12, 10), gap=8)
         line_up(QVBoxLayout(self), centred(box, _WIDTH, (16, 80, 16, 16)), None)
@@ -59,10 +59,10 @@ class Overlay(QWidget, Generic[T]):
         button = Button(text, hint=QKeySequence(keys).toString(QKeySequence.SequenceFormat.NativeText))
         button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         button.clicked.connect(lambda: action())
-        if not self._rows or self._rows[-1].count() > _BUTTONS_IN_A_ROW:
-            self._rows.append(line_up(QHBoxLayout(), None))
-            line_up(self._buttons, self._rows[-1])
-        self._rows[-1].insertWidget(self._rows[-1].count() - 1, button)
+        if not self._button_rows or self._button_rows[-1].count() > _BUTTONS_IN_A_ROW:
+            self._button_rows.append(line_up(QHBoxLayout(), None))
+            line_up(self._buttons, self._button_rows[-1])
+        self._button_rows[-1].insertWidget(self._button_rows[-1].count() - 1, button)
         return button
 
     def begin(self) -> None:

@@ -7,6 +7,7 @@ from PySide6.QtGui import QKeySequence
 
 from chatdesk.ui import keymap, theme
 from chatdesk.ui.listing import Line
+from chatdesk.ui.transcript.row import Action
 
 
 def finds(user, text):
@@ -117,6 +118,11 @@ def test_a_key_on_a_message_is_rebound(user, server):
     records(user, "edit", "X")
     user.presses("Esc", "Ctrl+Up", "Ctrl+Up", "X")
     user.waits_until(lambda: user.draft() == "Question")
+
+
+def test_tool_cards_and_stop_are_told_of_new_keys(user):
+    user.window.preferences.set("keys", {"allow-the-tool-call": ["F8"], "stop-the-reply-or-go-back": ["F9"]})
+    assert (user.view.answer_keys[Action.ALLOW], user.pane.composer.stop.hint) == ("F8", "F9")
 
 
 def test_the_undo_notice_follows_its_key_while_it_is_up(user, server):

@@ -90,6 +90,7 @@ class Recorder(Dialog):
             self._problem.setText(text.format(keys_text(chord), _title(holders[0])))
             self._take.setFocus()
         else:
+            self._field.blockSignals(True)  # losing the focus, it would have the dialog closed twice
             self._take.click()
 
 
