@@ -3,7 +3,6 @@
 import hashlib
 import importlib.util
 import os
-import shlex
 import shutil
 import subprocess
 import sys
@@ -15,8 +14,9 @@ from chatdesk import system
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
-PYTHON = str(BIN / "python")
-CHECKS = ("ruff check", "ruff format --check", "mypy", "lint-imports", "pytest")
+PYTHON, PIP = (str(BIN / name) + (".exe" if os.name == "nt" else "") for name in ("python", "pip"))
+TYPES = [f"mypy --platform {name} --cache-dir .mypy_cache/{name}" for name in ("linux", "win32", "darwin")]
+CHECKS = ("ruff check", "ruff format --check", *TYPES, "lint-imports", "pytest")
 NO_WINDOW = {"ask", "import", "export", "search", "-h", "--help"}
 
 
@@ -48,8 +48,7 @@ def set_up_python(testing: bool) -> None:
         sys.exit(1)
     project = f"{ROOT}[test]" if testing else str(ROOT)
     if not (
-        (shutil.which(PYTHON) and shutil.which(BIN / "pip"))
-        or quietly([sys.executable, "-m", "venv", str(VENV)])
+        (shutil.which(PYTHON) and shutil.which(PIP)) or quietly([sys.executable, "-m", "venv", str(VENV)])
     ) or not quietly([PYTHON, "-m", "pip", "install", "--quiet", "--editable", project]):
         sys.exit("Setting up failed. Check the network, then run this again.")
     stamp.touch()
@@ -78,7 +77,9 @@ def main(arguments: list[str]) -> NoReturn:
             if status := subprocess.call([BIN / tool, *options, *extra], cwd=ROOT):
                 sys.exit(status)
         sys.exit(0)
-    os.environ["CHATDESK_COMMAND"] = f"{'py' if os.name == 'nt' else 'python3'} {shlex.quote(sys.argv[0])}"
+    os.environ["CHATDESK_COMMAND"] = system.command_line(
+        ["py" if os.name == "nt" else "python3", sys.argv[0]]
+    )
     command = [PYTHON, "-P", "-m", "chatdesk", *arguments]
     if os.name == "nt":
         sys.exit(subprocess.call(command))

@@ -7,8 +7,6 @@ from contextlib import suppress
 
 from chatdesk import system
 
-BUNDLED = "--child"  # how a bundle's program is told to run a module, as it has no `-m`
-
 if sys.platform == "win32":
     FLAGS = subprocess.CREATE_NO_WINDOW | subprocess.BELOW_NORMAL_PRIORITY_CLASS
 else:
@@ -18,7 +16,7 @@ else:
 def command(module: str, *arguments: str, foreign_environment: bool = False) -> list[str]:
     """Runs a module of ours. In an environment made for another program, Python's variables are not ours."""
     if program := system.bundled_program():
-        return [program, BUNDLED, module, *arguments]
+        return [program, "--child", module, *arguments]  # its launcher's own `-m`
     return [sys.executable, "-EP" if foreign_environment else "-P", "-m", module, *arguments]
 
 

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Sequence
 
 WRONG_CALL = 2  # the exit status
 
@@ -40,13 +41,18 @@ def command() -> str:
     """How the user starts chatdesk, for advice that can be pasted."""
     if launcher := os.environ.get("CHATDESK_COMMAND"):
         return launcher
-    import shlex
     import shutil
-    import subprocess
 
     if shutil.which("chatdesk"):
         return "chatdesk"
-    words = [program] if (program := bundled_program()) else [sys.executable, "-m", "chatdesk"]
+    return command_line([program] if (program := bundled_program()) else [sys.executable, "-m", "chatdesk"])
+
+
+def command_line(words: Sequence[str]) -> str:
+    """Quoted as this system's shell needs."""
+    import shlex
+    import subprocess
+
     return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
 
 

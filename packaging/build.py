@@ -15,7 +15,7 @@ import run
 from chatdesk import system
 
 VENV = BUILD / "venv"  # not .venv, whose test tools would be swept into the bundle
-PYTHON = VENV / ("Scripts" if os.name == "nt" else "bin") / "python"
+PYTHON = str(VENV / ("Scripts" if os.name == "nt" else "bin") / "python")
 
 
 def missing_packages() -> list[str]:
@@ -33,7 +33,7 @@ def missing_packages() -> list[str]:
 def main() -> None:
     if sys.platform == "linux" and (missing := missing_packages()) and not run.install_packages(missing):
         sys.exit(1)
-    install = [PYTHON, "-m", "pip", "install", "--quiet", "--constraint", HERE / "constraints.txt"]
+    install = [PYTHON, "-m", "pip", "install", "--quiet", f"--constraint={HERE / 'constraints.txt'}"]
     steps: list[list[str | Path]] = [
         [sys.executable, "-m", "venv", "--clear", VENV],
         [*install, "hatchling"],

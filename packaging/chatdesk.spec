@@ -57,6 +57,7 @@ if sys.platform == "darwin":
             "CFBundleAllowMixedLocalizations": True,  # or the system's dialogs would stay English
             "CFBundleVersion": VERSION,
             "LSApplicationCategoryType": "public.app-category.productivity",
+            "LSMinimumSystemVersion": "15.0",  # the oldest for which every wheel is made
             "NSLocalNetworkUsageDescription": "To reach the model servers and tools that you set up.",
         },
     )

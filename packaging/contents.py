@@ -14,16 +14,8 @@ _PACKAGE = ROOT / "chatdesk"
 # They import their own parts by name or from compiled code, or read files that lie beside them.
 WHOLE_PACKAGES = ("anyio", "chardet", "latex2mathml", "ziafont", "ziamath")
 UNUSED_MODULES = (
-    *(
-        "_distutils_hack",
-        "curses",
-        "distutils",
-        "lxml.html",
-        "lxml.isoschematron",
-        "lxml.objectify",
-        "packaging",
-    ),
-    *("PIL.ImageQt", "pydoc_data", "readline", "setuptools", "tkinter", "unittest"),
+    *("_distutils_hack", "cffi", "curses", "lxml.objectify", "packaging", "PIL.ImageQt", "pydoc_data"),
+    *("readline", "setuptools", "tkinter", "unittest"),
 )
 _UNUSED_QT = re.compile(
     r"""Qt6?(EglFS|EglFs|Pdf|Qml|Quick|VirtualKeyboard|WlShell) | opengl32sw

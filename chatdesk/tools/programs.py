@@ -63,10 +63,6 @@ def split(line: str) -> list[str]:
         raise ToolError(f"The command cannot be read: {str(error).lower()}.") from error
 
 
-def join(command: Sequence[str]) -> str:
-    return subprocess.list2cmdline(command) if sys.platform == "win32" else shlex.join(command)
-
-
 def _expanded(text: str) -> str:
     return str(Path.home()) + text[1:] if re.match(r"~($|[/\\])", text) else text
 

@@ -2,6 +2,7 @@
 
 import re
 
+from chatdesk import system
 from chatdesk.model import UserError
 from chatdesk.tools import config, programs, vault
 from chatdesk.tools.entry import REACH_FIELDS, Entry
@@ -17,7 +18,7 @@ def is_address(reach: str) -> bool:
 
 
 def reach_of(entry: Entry) -> str:
-    return entry.url or programs.join(entry.command)
+    return entry.url or system.command_line(entry.command)
 
 
 def summary(entry: Entry) -> str:
