@@ -75,10 +75,8 @@ def _open(
             window = Window(db, directory, Theme(app), target)
             desktop = Desktop(window, directory)
             instance.asked.connect(desktop.take)
-            app.lastWindowClosed.connect(desktop.last_window_closed)
-            app.focusWindowChanged.connect(desktop.focus_moved)
             window.quit_asked.connect(QApplication.exit)
-            with ErrorLog(folder, window.pane.new_notice()).watching():
+            with ErrorLog(folder, window.pane.new_notice()).watching(), desktop.attending(app):
                 _run_window(loop, window, directory, partial(desktop.take, request))
             if window.damage:
                 raise window.damage

@@ -1,9 +1,12 @@
 """The app among other programs: later launches, the tray icon, notifications, and when it ends."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from PySide6.QtCore import QObject
+from PySide6.QtWidgets import QApplication
 
 from chatdesk.chat.directory import Directory
 from chatdesk.model import Target
@@ -23,6 +26,18 @@ class Desktop(QObject):
         self.tray.quit_asked.connect(window.quit)
         self.notifier.clicked.connect(self._open_chat)
         window.pane.opened.connect(self._seen)
+
+    @contextmanager
+    def attending(self, app: QApplication) -> Iterator[None]:
+        """No longer than the window is in use: after a damaged history is mended, there is another."""
+        app.lastWindowClosed.connect(self.last_window_closed)
+        app.focusWindowChanged.connect(self._focus_moved)
+        try:
+            yield
+        finally:
+            app.lastWindowClosed.disconnect(self.last_window_closed)
+            app.focusWindowChanged.disconnect(self._focus_moved)
+            self.tray.hide()
 
     def take(self, request: dict[str, Any]) -> None:
         """Do what a launch asks. See `launches.Request`."""
@@ -44,7 +59,7 @@ class Desktop(QObject):
         if not self.tray.keeps_alive:
             self._window.quit()
 
-    def focus_moved(self) -> None:
+    def _focus_moved(self) -> None:
         if self._window.isActiveWindow():
             self._seen()
 

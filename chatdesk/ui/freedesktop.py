@@ -14,6 +14,8 @@ from jeepney.wrappers import unwrap_msg
 _NAME = "org.freedesktop.Notifications"
 _SERVICE = DBusAddress("/org/freedesktop/Notifications", _NAME, _NAME)
 _WITHDRAW_SECONDS = 0.5
+# As jeepney reports a bus that is not named, cannot be used or has gone, and one without the service.
+_NO_SERVICE = (KeyError, ValueError, RuntimeError, OSError, EOFError, RouterClosed, DBusErrorResponse)
 
 
 async def notify(title: str, text: str, button: str, clicked: Callable[[str], object]) -> None:
@@ -21,7 +23,7 @@ async def notify(title: str, text: str, button: str, clicked: Callable[[str], ob
 
     `clicked` is given the token with which a window may take the focus on Wayland.
     """
-    with suppress(KeyError, OSError, EOFError, RuntimeError, ValueError, RouterClosed, DBusErrorResponse):
+    with suppress(*_NO_SERVICE):
         async with open_dbus_router() as router:
 
             async def call(method: str, *arguments: Any) -> Any:

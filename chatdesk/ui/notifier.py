@@ -54,7 +54,8 @@ class Notifier(QObject):
 
     def _begin(self, chat_id: str, *, asks: bool) -> None:
         self.withdraw(chat_id)
-        if self._preferences.get("notifications") and not QApplication.activeWindow():
+        active = QApplication.activeWindow()
+        if self._preferences.get("notifications") and (not active or active.isMinimized()):
             self._shown[chat_id] = self._tasks.start(self._tell(chat_id, asks))
 
     async def _tell(self, chat_id: str, asks: bool) -> None:

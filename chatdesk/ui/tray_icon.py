@@ -8,8 +8,9 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
-from PySide6.QtWidgets import QApplication, QMenu
+from PySide6.QtWidgets import QMenu
 
+from chatdesk.ui.icons import app_icon
 from chatdesk.ui.preferences import Preferences
 from chatdesk.ui.words import tr
 
@@ -42,7 +43,7 @@ class TrayIcon(QObject):
     def icon(self) -> QSystemTrayIcon:
         from PySide6.QtWidgets import QSystemTrayIcon
 
-        self._menu, icon = QMenu(), QSystemTrayIcon(QApplication.windowIcon(), self)
+        self._menu, icon = QMenu(), QSystemTrayIcon(app_icon(), self)
         self._menu.addAction(tr("Quick ask"), self.quick_asked.emit)
         self._menu.addAction(tr("Open chatdesk"), self.window_asked.emit)
         self._menu.addSeparator()
@@ -59,11 +60,15 @@ class TrayIcon(QObject):
         self._messages += 1
         try:
             self._apply()
-            self.icon.showMessage(title, text, QApplication.windowIcon(), _MESSAGE_SECONDS * 1000)
+            self.icon.showMessage(title, text, self.icon.icon(), _MESSAGE_SECONDS * 1000)
             await asyncio.sleep(_MESSAGE_SECONDS)
         finally:
             self._messages -= 1
             self._apply()
+
+    def hide(self) -> None:
+        if "icon" in vars(self):
+            self.icon.hide()
 
     def _activated(self, reason: QSystemTrayIcon.ActivationReason) -> None:
         if reason == self.icon.ActivationReason.Trigger:

@@ -91,6 +91,8 @@ def test_taking_a_preset_off_brings_back_what_the_chat_had(user, server):
     has(user, "审稿", settings=Settings("Be hard", 0.5), target=Target("fake", server.url, "large"))
     user.window.options.change(settings=Settings("Be kind"))
     user.types("My text")
+    user.presses("Ctrl+P", "Esc")
+    assert (user.draft(), offered(user)) == ("My text", [])
     user.presses("Ctrl+P")
     user.types("稿")
     user.presses("Return")

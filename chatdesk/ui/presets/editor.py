@@ -63,7 +63,7 @@ class PresetEditor(Dialog):
         save: Callable[[Preset], Awaitable[object]],
     ) -> None:
         self.name = QLineEdit(preset.name, maxLength=NAME_LENGTH)
-        self.template = text_area(4, tr("Optional. Each message is put where {text} stands."))
+        self.template = text_area(5, tr("Optional. Each message is put where {text} stands."))
         self.template.setPlainText(preset.template)
         self.model, self.tools = Button(tone=Tone.OUTLINED), Button(tone=Tone.OUTLINED)
         self.model.drops_down = self.tools.drops_down = True

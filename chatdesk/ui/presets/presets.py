@@ -42,6 +42,8 @@ class Presets(QObject):
         self._notice = pane.new_notice()
         self.chip, self.slash = Chip(), Slash(pane.composer.editor, pane.composer, self.listed)
         pane.composer.extras.insertWidget(0, self.chip)
+        pane.composer.extras.setSpacing(2)
+        QWidget.setTabOrder(pane.composer.model, self.chip)
         self.chip.clicked.connect(lambda: self.apply(None))
         self.slash.picked.connect(self.apply)
         pane.opened.connect(self._open)

@@ -36,7 +36,7 @@ class Slash(QObject):
     ) -> None:
         """The list stands above or below `frame`."""
         super().__init__(editor)
-        self.is_up = self.offers_none = False
+        self.is_up = self.offers_none = self._is_ours = False
         self._editor, self._frame, self._presets = editor, frame, presets
         editor.cursorPositionChanged.connect(lambda: self._look() if self.is_up else None)
         editor.textChanged.connect(self._look)
@@ -51,12 +51,14 @@ class Slash(QObject):
     def begin(self) -> None:
         """Type the slash for the user, before any text that is there."""
         self._editor.setFocus()
-        self._editor.moveCursor(QTextCursor.MoveOperation.Start)
-        self._editor.insertPlainText("/")
+        if not self.is_up:
+            self._editor.moveCursor(QTextCursor.MoveOperation.Start)
+            self._editor.insertPlainText("/")
+            self._is_ours = self.is_up
 
     def dismiss(self) -> None:
         if self.is_up:
-            self.is_up = False
+            self.is_up = self._is_ours = False
             self._box.hide()
             self._editor.removeEventFilter(self)
 
@@ -74,7 +76,7 @@ class Slash(QObject):
     def _box(self) -> QFrame:
         box = QFrame(self._editor.window())
         box.setObjectName("palette")
-        hint = label(tr("Enter chooses. Esc keeps what you typed."), "dim", wrap=False)
+        hint = label(tr("Enter chooses. Esc closes."), "dim", wrap=False)
         hint.setContentsMargins(12, 0, 0, 2)
         line_up(QVBoxLayout(box), self.rows, hint, margins=(6, 6, 6, 6), gap=4)
         return box
@@ -128,10 +130,15 @@ class Slash(QObject):
             return lambda: QApplication.sendEvent(self.rows, event)
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Tab):
             return self._pick
-        return self.dismiss if event.key() == Qt.Key.Key_Escape else None
+        if event.key() == Qt.Key.Key_Escape:
+            return self._take_back if self._is_ours else self.dismiss
+        return None
+
+    def _take_back(self) -> None:
+        self._typed().removeSelectedText()
+        self._editor.moveCursor(QTextCursor.MoveOperation.End)
 
     def _pick(self) -> None:
         for preset in self.rows.chosen():
-            self._typed().removeSelectedText()
-            self._editor.moveCursor(QTextCursor.MoveOperation.End)
+            self._take_back()
             self.picked.emit(preset)

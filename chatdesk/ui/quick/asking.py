@@ -96,6 +96,10 @@ class QuickAsk(QObject):
             signal.connect(self.setup_asked)
         return picker
 
+    @property
+    def _is_busy(self) -> bool:
+        return bool(self.question and self.question.shelf.is_busy(self.question.chat_id))
+
     def _target(self) -> Target | None:
         own = self._preset and self._preset.options.target
         return own or (self._picked and self._directory.current(self._picked)) or self._directory.choose()
@@ -119,16 +123,21 @@ class QuickAsk(QObject):
     async def _run_on_selection(self, preset_name: str) -> None:
         self._replace(None)  # or the last answer could be taken for this one
         self._use(self._db.read(presets.named, preset_name))
-        for _ in range(_FOCUS_TRIES * QGuiApplication.platformName().startswith("wayland")):
-            if not self.panel.isActiveWindow():  # only then does Wayland tell what is selected
-                await asyncio.sleep(0.01)
+        if QGuiApplication.platformName().startswith("wayland"):  # it tells only the active window
+            await self._wait_for_focus()
         self._ask(clipboard.read(selection_first=True))
+
+    async def _wait_for_focus(self) -> None:
+        for _ in range(_FOCUS_TRIES):
+            if self.panel.isActiveWindow():
+                return
+            await asyncio.sleep(0.01)
 
     async def _submit(self) -> None:
         if (text := self.panel.editor.text()).strip():
             if self._ask(text):
                 self.panel.editor.clear()
-        elif self._preset:
+        elif self._preset and not self._is_busy:  # or a second Enter would send the clipboard
             self._ask(clipboard.read(selection_first=False))
 
     def _ask(self, text: str) -> bool:
@@ -177,8 +186,7 @@ class QuickAsk(QObject):
         self.panel.view.refresh_soon()
 
     def _show(self) -> None:
-        panel, question = self.panel, self.question
-        is_busy = bool(question and question.shelf.is_busy(question.chat_id))
+        panel, question, is_busy = self.panel, self.question, self._is_busy
         if (panel.send if is_busy else panel.stop).hasFocus():
             panel.editor.setFocus()
         panel.send.setHidden(is_busy)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import QMimeData, Qt, Signal
-from PySide6.QtGui import QAction, QCloseEvent, QKeySequence, QPaintEvent
+from PySide6.QtGui import QAction, QCloseEvent, QKeyEvent, QKeySequence, QPaintEvent
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QStackedWidget, QVBoxLayout, QWidget
 
 from chatdesk.ui.attachments.tray import Tray
@@ -28,6 +28,11 @@ class _TextEditor(Editor):
     def insertFromMimeData(self, data: QMimeData) -> None:
         """A question has no attachments."""
         self.insertPlainText(data.text())
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """The Enter that chose a preset must not, by being held, send the clipboard."""
+        if not (event.isAutoRepeat() and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)):
+            super().keyPressEvent(event)
 
 
 class Panel(QWidget):
@@ -81,7 +86,6 @@ class Panel(QWidget):
         pointer.selected.connect(self.does.offer_selection)
         keyboard.typed.connect(self._type)
         keyboard.pasted.connect(self.editor.paste)
-        Relay(self.view, self.editor)
         Relay(self.view, self.editor)
         self.does.quoted.connect(self._type)
         self.editor.paged.connect(self.view.turn_page)
