@@ -33,6 +33,8 @@ class Remedy(StrEnum):
     ADDRESS = "address"
     MODEL = "model"
     CONTEXT = "context"  # the chat is too long for the model
+    SIGHT = "sight"  # the model takes no images
+    SIZE = "size"  # the request has too many bytes
     # The server refused one of the `Settings`, which has a field of this name.
     TEMPERATURE = "temperature"
     REPLY_LIMIT = "reply_limit"
@@ -271,6 +273,8 @@ def estimate_lines(text: str) -> int:
     return 3 + text.count("\n") + len(text) // 120
 
 
+TOKEN_BYTES = 3.5  # between what English, code and Chinese take in today's tokenizers
+
+
 def estimate_tokens(utf8_bytes: int) -> int:
-    """Between what English, code and Chinese take in today's tokenizers."""
-    return round(utf8_bytes / 3.5)
+    return round(utf8_bytes / TOKEN_BYTES)

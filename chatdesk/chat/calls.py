@@ -79,7 +79,7 @@ class Calls:
         return await self._save()
 
     async def _ask(self, place: int, name: str) -> Answer:
-        answer = await self._reply.ask(place)
+        answer = await self._reply.ask(place, self._kit.source(name))
         if answer.always:
             for other, call in self._reply.calls.items():
                 if call.name == name:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from chatdesk.chat.recipe import Recipe
 from chatdesk.model import (
+    TOKEN_BYTES,
     Attachment,
     CallState,
     Media,
@@ -30,6 +31,7 @@ from chatdesk.store.database import Database
 # Most servers cannot continue a reply of their own, so they are asked to in words.
 GO_ON = "Continue your last reply exactly where it broke off. Repeat nothing, and add no introduction."
 
+_SHORTENED = "The model got only the beginnings of some results, to fit its context."
 _NOT_RUN = "The call was not run."
 _UNFINISHED = {
     CallState.NOT_RUN: _NOT_RUN,
@@ -42,7 +44,7 @@ Files = Mapping[Attachment, Sequence[Text | Media]]
 
 class Composed(NamedTuple):
     request: Request
-    notes: list[str]  # on each file that could not be sent
+    notes: list[str]  # on what could not be sent
 
 
 async def compose(
@@ -53,12 +55,17 @@ async def compose(
     `sizes` name the messages above it: the user may have turned to another branch since it began.
     """
     above = await db.read_long(history.read, [size.id for size in recipe.span.pick(sizes)])
-    own = replace(reply, parts=reply.parts[: recipe.own])
-    files, notes = await _convert(db, [*above, own], recipe.model)
+    whole = replace(reply, parts=reply.parts[: recipe.own])
+    own = _shortened(whole, recipe.result_tokens)
+    files, notes = await _convert(db, [*above, own], recipe)
+    notes += [_SHORTENED] * (own is not whole)
 
     def build() -> list[Said]:
-        said = [each for m in above for each in _said(m, maker, files, has_tools=bool(recipe.tools))]
+        earlier = (_shortened(message, recipe.result_tokens) for message in above)
+        said = [each for m in earlier for each in _said(m, maker, files, has_tools=bool(recipe.tools))]
         said += _said(own, maker, files, has_tools=True)
+        if said and any(isinstance(part, ToolCall) for part in said[0].parts):  # Gemini refuses that
+            said.insert(0, Said(Role.USER, (Text("[The message before this was deleted.]"),)))
         if recipe.beginning and isinstance(begun := reply.parts[recipe.own], Text):
             said.append(Said(Role.ASSISTANT, (Text(begun.text[: recipe.beginning]),)))
             said.append(Said(Role.USER, (Text(GO_ON),)))
@@ -77,7 +84,7 @@ def rounds_of(reply: Message) -> Iterator[tuple[Round, tuple[Part, ...]]]:
         yield each, reply.parts[each.place : following.place if following else None]
 
 
-async def _convert(db: Database, messages: Sequence[Message], model: Model) -> tuple[Files, list[str]]:
+async def _convert(db: Database, messages: Sequence[Message], recipe: Recipe) -> tuple[Files, list[str]]:
     """A file of the new message that cannot be sent is an error. For an older one the model gets a remark."""
     newest = next((message for message in reversed(messages) if message.role is Role.USER), None)
     files: dict[Attachment, Sequence[Text | Media]] = {}
@@ -86,7 +93,10 @@ async def _convert(db: Database, messages: Sequence[Message], model: Model) -> t
         for file in message.parts if message.role is Role.USER or message.rounds else ():
             if isinstance(file, Attachment):
                 try:
-                    files[file] = await _convert_one(db, file, model)
+                    files[file] = await _convert_one(db, file, recipe.model)
+                    is_old = message is not newest and message is not messages[-1]
+                    if recipe.without_old_media and is_old and any(isinstance(p, Media) for p in files[file]):
+                        raise UserError(f"{file.name} made the request too large for the server.")
                 except UserError as error:
                     if message is newest and file.hash:
                         raise
@@ -101,6 +111,23 @@ async def _convert_one(db: Database, file: Attachment, model: Model) -> Sequence
     if not file.hash:
         raise UserError(f"{file.name} was not in the import.")
     return (await convert(file, partial(db.read_long, parts.blob, file.hash), model)).parts
+
+
+def _shortened(message: Message, tokens: int) -> Message:
+    """With its tool results within so many tokens, if any are given. The later ones keep the most."""
+    results = {place: part for place, part in enumerate(message.parts) if isinstance(part, ToolResult)}
+    left = round(tokens * TOKEN_BYTES)
+    if not tokens or sum(len(result.text.encode()) for result in results.values()) <= left:
+        return message
+    cut = list(message.parts)
+    for place, result in reversed(results.items()):
+        data = result.text.encode()
+        kept = min(len(data), left if place == min(results) else left * 3 // 4)
+        left -= kept
+        if kept < len(data):
+            text = data[:kept].decode(errors="ignore")
+            cut[place] = replace(result, text=f"{text}\n[Cut here, to fit the context.]")
+    return replace(message, parts=tuple(cut))
 
 
 def _said(message: Message, maker: str, files: Files, *, has_tools: bool) -> Iterator[Said]:

@@ -15,6 +15,7 @@ from chatdesk.store.history import Size
 from chatdesk.store.requests import Record
 
 _OVERHEAD = 200  # tokens: about what a template adds, which would distort the ratio of a short chat
+_RESULTS_SHARE = 0.5  # of the room, for the tool results of one reply
 
 
 @dataclass
@@ -30,6 +31,8 @@ class Context:
     @classmethod
     def read(cls, db: sqlite3.Connection, chat_id: str, stop: int, target: Target) -> Self:
         context = cls(history.sizes(db, chat_id, stop), target)
+        if 0 < stop == len(context.sizes):  # a line right above the reply would leave nothing to answer
+            context.sizes[-1] = context.sizes[-1]._replace(ends_context=False)
         depth, record = requests.last(db, chat_id, len(context.sizes)) or (0, None)
         if record and record.target.maker == target.maker:
             context.note(record)
@@ -41,18 +44,24 @@ class Context:
         if (recipe := Recipe.of(record)) and record.usage and record.usage.input:
             self.scale = min(max((record.usage.input + _OVERHEAD) / (recipe.estimate + _OVERHEAD), 0.5), 4)
 
-    def plan(self, recipe: Recipe, own_tokens: int = 0) -> Recipe:
-        """With the span that fits, and its estimate."""
+    def plan(self, recipe: Recipe, own: Size | None = None) -> Recipe:
+        """With the span that fits, and its estimate. `own` is what the reply holds so far."""
         before = Span()
-        if (last := self.last and Recipe.of(self.last)) and last.model.context == recipe.model.context:
-            recipe = replace(recipe, learned=recipe.learned or last.learned)
-            before = last.span if last.was_cut else before
-        fixed = recipe.settings.system + "".join(json.dumps(asdict(tool)) for tool in recipe.tools)
-        extra = own_tokens + estimate_tokens(len(fixed.encode()))
+        if self.last and (last := Recipe.of(self.last)) and last.model.context == recipe.model.context:
+            model = replace(recipe.model, sees=last.model.sees) if recipe.model.sees is None else recipe.model
+            recipe = replace(recipe, model=model, learned=recipe.learned or last.learned)
+            if last.was_cut and self.last.waited_seconds is not None:  # a refused request sets no example
+                before = last.span
         room = room_in(recipe.context, recipe.settings.reply_limit) if recipe.context else inf
-        span = fit(self.sizes, room / self.scale - extra, before)
-        was_cut = span != fit(self.sizes, inf, Span()) if span.first else False
-        return replace(recipe, span=span, was_cut=was_cut, estimate=extra + span.tokens(self.sizes))
+        limit = round(room * _RESULTS_SHARE / max(round(self.scale), 1)) if recipe.context else 0
+        sizes = [_within(size, limit) for size in self.sizes]
+        fixed = recipe.settings.system + "".join(json.dumps(asdict(tool)) for tool in recipe.tools)
+        extra = estimate_tokens(len(fixed.encode())) + (_within(own, limit).tokens if own else 0)
+        span = fit(sizes, room / self.scale - extra, before)
+        was_cut = span != fit(sizes, inf, Span()) if span.first else False
+        return replace(
+            recipe, span=span, was_cut=was_cut, estimate=extra + span.tokens(sizes), result_tokens=limit
+        )
 
     def learn(self, refused: Recipe, named: int | None) -> Recipe:
         """The server found a request too long, and may have named its context."""
@@ -60,6 +69,11 @@ class Context:
         room = room_in(context, refused.settings.reply_limit)
         self.scale = max(self.scale, 1.05 * room / (refused.estimate or 1))
         return replace(refused, learned=context)
+
+
+def _within(size: Size, limit: int) -> Size:
+    excess = size.result_tokens - limit
+    return size._replace(tokens=size.tokens - excess) if limit and excess > 0 else size
 
 
 class Use(NamedTuple):

@@ -30,3 +30,4 @@ class Order(NamedTuple):
     settings: Settings = Settings()
     open_kit: Callable[[], Awaitable[Kit]] | None = None
     allowed: Sequence[str] | None = None  # where there is no one to ask: the tools that may run
+    notes: tuple[str, ...] = ()  # for the reply, on what it goes without

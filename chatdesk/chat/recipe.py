@@ -9,7 +9,7 @@ from chatdesk.model import Model, Settings, Target, Tool
 from chatdesk.providers.events import Endpoint, Sent
 from chatdesk.store.requests import Record
 
-_NUMBERS = ("was_cut", "own", "beginning", "estimate", "learned")
+_NUMBERS = ("was_cut", "own", "beginning", "estimate", "learned", "result_tokens", "without_old_media")
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +24,8 @@ class Recipe:
     beginning: int = 0  # and how many characters of the next, which the model is asked to continue
     estimate: int = 0  # of the input tokens
     learned: int = 0  # the model's context, if a refusal has shown it to be other than `model` says
+    result_tokens: int = 0  # the most that the tool results of one reply may take; 0 for any number
+    without_old_media: int = 0  # whether images and PDFs of earlier messages are left out, for their bytes
     sent: Sent | None = None
 
     @property

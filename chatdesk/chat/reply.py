@@ -68,6 +68,7 @@ class Reply:
         self.records: list[Record] = []
         self.notes: dict[str, None] = {}  # in order, each once
         self.questions: dict[int, asyncio.Future[Answer]] = {}  # by the call's place
+        self.sources: dict[int, str] = {}
         self._changed, self._asked = changed, asked
         self._parts: list[_Growing] = []
         self._open: dict[str | int, _Growing] = {}  # this round's "text", "reasoning", and calls by index
@@ -147,8 +148,9 @@ class Reply:
         growing.deltas.append(result.text)
         self._changed()
 
-    async def ask(self, place: int) -> Answer:
-        """Wait for the user."""
+    async def ask(self, place: int, source: str = "") -> Answer:
+        """Wait for the user. `source` names the server whose tool is called."""
+        self.sources[place] = source
         self.questions[place] = asyncio.get_running_loop().create_future()
         self._asked()
         try:

@@ -19,8 +19,8 @@ def has_acted(parts: tuple[Part, ...]) -> bool:
 
 
 def inheritance(old: Message, *, goes_on: bool) -> Inheritance:
-    """Retrying a failure keeps the tool rounds, and going on keeps the text after them too."""
-    if not (goes_on or old.outcome in (Outcome.ERROR, Outcome.INTERRUPTED)):
+    """Retrying a reply that broke off keeps the tool rounds, and going on keeps the text after them too."""
+    if not (goes_on or old.outcome in (Outcome.ERROR, Outcome.INTERRUPTED, Outcome.STOPPED)):
         return Inheritance()
     ends = [each.place + len(made) for each, made in rounds_of(old) if has_acted(made)]
     end = max(ends, default=0)

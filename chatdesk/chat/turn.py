@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import logging
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import astuple, replace
 from itertools import count
@@ -20,8 +21,11 @@ from chatdesk.model import (
     Failure,
     Outcome,
     Part,
-    Reasoning,
     Remedy,
+    Role,
+    Text,
+    ToolCall,
+    ToolResult,
     Usage,
     UserError,
     estimate_tokens,
@@ -31,6 +35,7 @@ from chatdesk.model import (
 from chatdesk.providers.events import Event, Finished
 from chatdesk.store import messages
 from chatdesk.store.database import Database
+from chatdesk.store.history import Size
 from chatdesk.store.requests import Record
 
 SAVE_SECONDS = 0.75  # with the write itself, a crash costs under a second of a reply
@@ -60,6 +65,7 @@ class Turn:
     async def run(self, reply: Reply) -> None:
         """Returns once `reply` is finished, whatever happened."""
         self.reply = reply
+        reply.notes |= dict.fromkeys(self.order.notes)
         if not self._stopped:
             self._work = asyncio.create_task(self._answer(reply))
             while (await asyncio.wait([self._work], timeout=SAVE_SECONDS))[1]:
@@ -99,18 +105,25 @@ class Turn:
         return finished
 
     async def _round(self, reply: Reply, link: Link, context: Context, recipe: Recipe) -> Finished:
-        """If the server finds the request too long, it is made again with less of the chat."""
+        """If the server refuses it for what the chat holds, the request is made again with less."""
         own, so_far = reply.begin_round(self.order.target.maker), reply.message()
-        own_tokens = sum(map(_tokens, so_far.parts))
-        recipe = replace(recipe, own=own, beginning=len(text_of(so_far.parts[own:])))
-        recipe = context.plan(recipe, own_tokens)
+        size = _size(so_far.parts)
+        recipe = context.plan(replace(recipe, own=own, beginning=len(text_of(so_far.parts[own:]))), size)
         for _ in range(_TRIES_TO_FIT):
-            finished = await self._request(reply, link, context, recipe)
-            if not (finished.failure and finished.failure.remedy is Remedy.CONTEXT and reply.is_silent):
-                break
-            refused, recipe = recipe, context.plan(context.learn(recipe, finished.context), own_tokens)
-            if recipe.span == refused.span:
-                break
+            finished, refused = await self._request(reply, link, context, recipe), recipe
+            match finished.failure.remedy if finished.failure and reply.is_silent else None:
+                case Remedy.CONTEXT:
+                    recipe = context.plan(context.learn(recipe, finished.context), size)
+                    if recipe.estimate >= refused.estimate:
+                        break
+                case Remedy.SIGHT if recipe.model.sees is not False:
+                    recipe = replace(recipe, model=replace(recipe.model, sees=False))
+                case Remedy.SIZE if not recipe.without_old_media and any(
+                    s.has_files for s in context.sizes[:-1]
+                ):
+                    recipe = replace(recipe, without_old_media=True)
+                case _:
+                    break
         self._record(reply, finished.usage)
         self._recipe = None
         context.note(reply.records[-1])
@@ -165,7 +178,12 @@ class Turn:
                 self._saved, self._saved_records = cursor, records
 
 
-def _tokens(part: Part) -> int:
-    if isinstance(part, Attachment):
-        return part.tokens
-    return 0 if isinstance(part, Reasoning) else estimate_tokens(len(source_of(part).encode()))
+def _size(parts: Sequence[Part]) -> Size:
+    def tokens(*kinds: type) -> int:
+        return estimate_tokens(
+            sum(len(source_of(part).encode()) for part in parts if isinstance(part, kinds))
+        )
+
+    files = sum(part.tokens for part in parts if isinstance(part, Attachment))
+    total = tokens(Text, ToolCall, ToolResult) + files
+    return Size(Role.ASSISTANT, total, False, False, False, result_tokens=tokens(ToolResult))

@@ -1,11 +1,15 @@
 """A file's bytes, and bytes as text."""
 
+import re
 import stat
 from pathlib import Path
 
 from chatdesk.model import UserError
 
 ATTACHMENT_LIMIT = 50 * 2**20
+
+# A log's colours do not make it binary, and pages of code must not outvote its one Chinese comment.
+_SAYS_NOTHING = re.compile(rb"\x1b(?=\[)|(?<=\n)[\t\n\r -~]{200,}\n")
 
 
 def check_size(name: str, size: int) -> None:
@@ -35,7 +39,7 @@ def decode(data: bytes) -> str | None:
     import chardet
 
     encoding = chardet.detect(
-        data.replace(b"\x1b[", b" ["),  # a log's colours do not make it binary
+        _SAYS_NOTHING.sub(b" ", data),
         encoding_era=chardet.EncodingEra.MODERN_WEB,
         max_bytes=len(data) + 1,
         prefer_superset=True,

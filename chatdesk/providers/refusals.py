@@ -51,8 +51,10 @@ def extras_named(words: str, extras: Mapping[str, str]) -> list[str]:
 def explain(words: str, settings: Settings) -> tuple[Remedy | None, int | None]:
     """What the user can change, if the words say; and the model's window, if it is too small and named."""
     if re.search(_CANNOT_SEE, words, re.I):
-        return Remedy.MODEL, None
+        return Remedy.SIGHT, None
     if not is_too_long(words):
+        if words.startswith("HTTP 413"):
+            return Remedy.SIZE, None
         suspects = [each for each in _SETTINGS if getattr(settings, each.value) not in (None, "")]
         return next((each for each in suspects if re.search(_SETTINGS[each], words, re.I)), None), None
     found = re.search(_WINDOW, words, re.I)

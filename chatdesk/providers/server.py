@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from chatdesk.model import Failure, Model, Outcome, Remedy, UserError
 from chatdesk.providers import addresses, failures, protocols, refusals
 from chatdesk.providers.body import as_count, as_dict, parse_json
+from chatdesk.providers.echo import Censor
 from chatdesk.providers.events import Emit, Endpoint, Finished, Request, Retrying, Sent
 from chatdesk.providers.output import mend_surrogates
 from chatdesk.providers.sse import EVENT_LIMIT
@@ -19,6 +20,7 @@ _LINGER_SECONDS = 0.06  # for the body's end after its last event, so that the c
 _MOST_PAGES = 20
 _REFUSALS = (400, 404, 413, 422)  # statuses that may be about something in the body
 _SHORTEST_HEADER = 4  # a shorter value, such as "1", is no secret
+_SHORTEST_REAL_KEY = 16  # a shorter one, such as "lm-studio", may well be a word of a reply
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,15 @@ class Server:
     access: Access = field(default_factory=Access)
 
     async def reply(self, request: Request, emit: Emit) -> None:
+        if len(self.access.key) < _SHORTEST_REAL_KEY:
+            return await self._reply(request, emit)
+        censor = Censor(emit, self.access.key)
+        try:
+            return await self._reply(request, censor.take)
+        finally:
+            censor.flush()
+
+    async def _reply(self, request: Request, emit: Emit) -> None:
         try:
             (body, sent), attempt = await asyncio.to_thread(self._prepare, request), 0
         except (ValueError, RecursionError) as error:

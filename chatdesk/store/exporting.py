@@ -39,8 +39,8 @@ def chat(db: sqlite3.Connection, chat_id: str) -> Row:
         chat_id,
     )
     leaf = key_of(db, branches.leaf(db, chat_id))
-    settings = options.get(db, chat_id).settings
-    return row | {"leaf": leaf, "settings": settings and asdict(settings)}
+    chosen = asdict(options.get(db, chat_id))
+    return row | {"leaf": leaf, "settings": chosen["settings"], "target": chosen["target"]}
 
 
 def tree(db: sqlite3.Connection, chat_id: str) -> Iterator[Row]:

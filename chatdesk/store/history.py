@@ -18,6 +18,7 @@ class Size(NamedTuple):
     pinned: bool
     ends_context: bool
     id: int = 0
+    result_tokens: int = 0  # the part of `tokens` that tools returned
 
 
 def sizes(db: sqlite3.Connection, chat_id: str, stop: int) -> list[Size]:
@@ -28,16 +29,18 @@ def sizes(db: sqlite3.Connection, chat_id: str, stop: int) -> list[Size]:
         "  WHEN details ->> 'tokens' THEN details ->> 'tokens'"
         "  WHEN details ->> 'media_type' LIKE 'text/%'"
         "   THEN (SELECT length(data) / 3 FROM blobs WHERE hash = blob_hash)"
-        f"  ELSE {_UNKNOWN_FILE} END), pinned, ends_context, id"
+        f"  ELSE {_UNKNOWN_FILE} END), pinned, ends_context, id,"
+        " total(length(CAST(text AS BLOB))) FILTER (WHERE kind = 'tool_result')"
         " FROM branches b JOIN messages ON id = b.message_id"
         " LEFT JOIN parts p ON p.message_id = id AND kind != 'reasoning'"
         " WHERE b.chat_id = ? AND depth < ? GROUP BY depth ORDER BY depth",
         (chat_id, stop),
     )
-    return [
-        Size(role, estimate_tokens(text) + int(files), bool(files) and role == Role.USER, pinned, ends, key)
-        for role, text, files, pinned, ends, key in rows
-    ]
+    sizes = []
+    for role, text, files, pinned, ends_context, key, results in rows:
+        tokens, has_files = estimate_tokens(text) + int(files), bool(files) and role == Role.USER
+        sizes.append(Size(role, tokens, has_files, pinned, ends_context, key, estimate_tokens(results)))
+    return sizes
 
 
 def read(db: sqlite3.Connection, message_ids: Sequence[int]) -> list[Message]:

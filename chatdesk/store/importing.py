@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 
-from chatdesk.model import Attachment, Desk, Failure, Folder, Outcome, Part, Role, Settings
+from chatdesk.model import Attachment, Desk, Failure, Folder, Outcome, Part, Role, Settings, Target
 from chatdesk.store import branches, chats, folders, options, parts, requests
 
 SYSTEM_KEY = "system prompt"  # of a message that stands for a setting of the source's chat
@@ -86,6 +86,7 @@ class Conversation:
     editing: str | None = None  # the key that stands for `desk.editing`
     desk_files: tuple[Sequence[File], Sequence[File]] = ((), ())  # for `desk.files` and `put_by_files`
     settings: Settings | None = None
+    target: Target | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -147,8 +148,8 @@ def _add_chat(db: sqlite3.Connection, chat: Conversation) -> str:
         (chat_id, chat.source_id, chat.created, chat.updated, *state),
     )
     chats.rename(db, chat_id, chat.title, named=chat.named)
-    if chat.settings:
-        options.put(db, chat_id, options.Options(settings=chat.settings))
+    if chat.settings or chat.target:
+        options.put(db, chat_id, options.Options(chat.target, chat.settings))
     return chat_id
 
 

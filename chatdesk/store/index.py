@@ -15,7 +15,7 @@ OWN_WORDS = "+#\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff
 
 _OWN_WORDS = f"[{OWN_WORDS}]+"  # compiled on first use, as that takes milliseconds
 _TEXTS = {
-    MESSAGES: "SELECT message_id, text FROM parts ORDER BY message_id, place",
+    MESSAGES: "SELECT message_id, text || words FROM parts ORDER BY message_id, place",
     TITLES: "SELECT number, title FROM chats ORDER BY number",
 }
 _MOST_LEVELS = 1500  # in SQLite 3.40 each `optimize` adds two, and an index with 2,000 reads as corrupt

@@ -45,11 +45,15 @@ def last_author(db: sqlite3.Connection, chat_id: str) -> Target | None:
 def add(
     db: sqlite3.Connection, chat_id: str, role: Role, content: Sequence[Part], depth: int = END
 ) -> Message:
-    """Make a message the chat's leaf. At the `depth` of an existing one, it is another version of that."""
+    """Make a message the chat's leaf. At the `depth` of an existing one, it is another version of that,
+    with its pin and its context line.
+    """
     depth = min(depth, branches.count(db, chat_id))
     (message_id,) = db.execute(
-        "INSERT INTO messages (chat_id, parent_id, role, created)"
-        " VALUES (?1, (SELECT message_id FROM branches WHERE chat_id = ?1 AND depth = ?2), ?3, ?4)"
+        "INSERT INTO messages (chat_id, parent_id, role, created, pinned, ends_context)"
+        " SELECT ?1, (SELECT message_id FROM branches WHERE chat_id = ?1 AND depth = ?2), ?3, ?4,"
+        "  coalesce(max(pinned), 0), coalesce(max(ends_context), 0)"
+        " FROM branches b JOIN messages ON id = message_id WHERE b.chat_id = ?1 AND depth = ?2 + 1"
         " RETURNING id",
         (chat_id, depth - 1, role, time.time()),
     ).fetchone()

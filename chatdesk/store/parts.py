@@ -2,8 +2,10 @@
 
 import hashlib
 import json
+import re
 import sqlite3
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from itertools import groupby
 from operator import itemgetter
 from typing import assert_never
@@ -11,7 +13,8 @@ from typing import assert_never
 from chatdesk.model import Attachment, CallState, Part, Reasoning, Round, Text, ToolCall, ToolResult
 from chatdesk.store import index
 
-_COLUMNS = "(message_id, place, kind, details, blob_hash, text)"
+_COLUMNS = "message_id, place, kind, details, blob_hash, text"
+_JSON_STRING = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*(?:"|\\?\Z)', re.DOTALL)
 AMONG = "IN (SELECT value FROM json_each(?))"
 
 
@@ -22,7 +25,7 @@ def load(db: sqlite3.Connection, message_ids: Sequence[int]) -> dict[int, list[P
     for message_id, place, text in db.execute(query, ids):
         tails.setdefault((message_id, place), []).append(text)
     found: dict[int, list[Part]] = {}
-    query = f"SELECT {_COLUMNS.strip('()')} FROM parts WHERE message_id {AMONG} ORDER BY message_id, place"
+    query = f"SELECT {_COLUMNS} FROM parts WHERE message_id {AMONG} ORDER BY message_id, place"
     for message_id, place, kind, details, blob_hash, text in db.execute(query, ids):
         whole = text + "".join(tails.get((message_id, place), ()))
         found.setdefault(message_id, []).append(from_row(kind, details, blob_hash, whole))
@@ -50,9 +53,9 @@ def mark_rounds(db: sqlite3.Connection, message_id: int, rounds: Iterable[Round]
 
 def insert(db: sqlite3.Connection, message_id: int, parts: Sequence[Part]) -> None:
     """For a message that has none yet."""
-    rows = [(message_id, place, *_to_row(part)) for place, part in enumerate(parts)]
-    db.executemany(f"INSERT INTO parts {_COLUMNS} VALUES (?, ?, ?, ?, ?, ?)", rows)
-    index.add(db, index.MESSAGES, message_id, "\n".join(row[-1] for row in rows))
+    rows = [(message_id, place, *_to_row(part), _words(part)) for place, part in enumerate(parts)]
+    db.executemany(f"INSERT INTO parts ({_COLUMNS}, words) VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
+    index.add(db, index.MESSAGES, message_id, "\n".join(row[-2] + row[-1] for row in rows))
 
 
 def clear(db: sqlite3.Connection, message_id: int) -> None:
@@ -61,7 +64,7 @@ def clear(db: sqlite3.Connection, message_id: int) -> None:
 
 
 def indexed_text(db: sqlite3.Connection, message_id: int) -> str:
-    rows = db.execute("SELECT text FROM parts WHERE message_id = ? ORDER BY place", (message_id,))
+    rows = db.execute("SELECT text || words FROM parts WHERE message_id = ? ORDER BY place", (message_id,))
     return "\n".join(text for (text,) in rows)
 
 
@@ -72,7 +75,7 @@ def extend(db: sqlite3.Connection, message_id: int, additions: Iterable[tuple[in
     for place, part in additions:
         *fields, text = _to_row(part)
         db.execute(
-            f"INSERT INTO parts {_COLUMNS} VALUES (?, ?, ?, ?, ?, '')"
+            f"INSERT INTO parts ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, '')"
             " ON CONFLICT DO UPDATE SET details = excluded.details",
             (message_id, place, *fields),
         )
@@ -131,6 +134,16 @@ def from_row(kind: str, details: str, blob_hash: str | None, text: str) -> Part:
             fields = json.loads(details)
             return ToolResult(text=text, **fields | {"state": CallState(fields.get("state", "done"))})
     return Attachment(text, hash=blob_hash, **json.loads(details))
+
+
+def _words(part: Part) -> str:
+    """What is searched beside a part's text: a tool's name, and its arguments with their escapes undone."""
+    if not isinstance(part, ToolCall):
+        return ""
+    words = [part.name]
+    with suppress(ValueError):
+        words += (json.loads(string) for string in _JSON_STRING.findall(part.arguments) if "\\" in string)
+    return "".join(f"\n{each}" for each in words).encode(errors="replace").decode()
 
 
 def _to_row(part: Part) -> tuple[str, str | None, str | None, str]:

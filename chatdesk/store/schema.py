@@ -125,7 +125,7 @@ CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT;
 """
 
 _SECOND = """
--- JSON. Only the settings are exported, as a file must not choose a server or grant a tool.
+-- JSON. The tools are not exported, as a file must not grant any.
 ALTER TABLE chats ADD COLUMN settings TEXT;
 ALTER TABLE chats ADD COLUMN target TEXT;
 ALTER TABLE chats ADD COLUMN tools TEXT;
@@ -134,6 +134,7 @@ ALTER TABLE desks ADD COLUMN put_by_files TEXT NOT NULL DEFAULT '[]';
 ALTER TABLE messages ADD COLUMN pinned INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE messages ADD COLUMN ends_context INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE messages ADD COLUMN notes TEXT NOT NULL DEFAULT '';
+ALTER TABLE parts ADD COLUMN words TEXT NOT NULL DEFAULT '';
 ALTER TABLE requests ADD COLUMN protocol TEXT NOT NULL DEFAULT 'openai';
 ALTER TABLE requests ADD COLUMN cached_tokens INTEGER;
 CREATE INDEX desks_with_files ON desks (chat_id) WHERE files != '[]' OR put_by_files != '[]';

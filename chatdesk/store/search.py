@@ -36,7 +36,9 @@ def search(db: sqlite3.Connection, text: str, limit: int) -> list[Hit]:
     hits = [Hit(chat_id, title, None, *_cut([title], wanted)) for chat_id, title in titles]
     for message_id, chat_id in _newest_messages(db, wanted.expression, limit - len(hits)):
         (title,) = db.execute("SELECT title FROM chats WHERE id = ?", (chat_id,)).fetchone()
-        rows = db.execute("SELECT kind, text FROM parts WHERE message_id = ? ORDER BY place", (message_id,))
+        rows = db.execute(
+            "SELECT kind, text || words FROM parts WHERE message_id = ? ORDER BY place", (message_id,)
+        )
         texts = [text for _, text in sorted(rows, key=lambda row: row[0] != "text")]
         hits.append(Hit(chat_id, title, message_id, *_cut(texts, wanted)))
     return hits

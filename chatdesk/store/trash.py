@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from chatdesk.model import UserError
-from chatdesk.store import backups, copies, erasing, index, schema
+from chatdesk.store import backups, copies, erasing, index, parts, schema
 from chatdesk.store.copies import Backup, Kind
 from chatdesk.store.database import BUSY_SECONDS, Database
 
@@ -41,6 +41,7 @@ async def empty(db: Database) -> None:
             (folder / _UNFINISHED).touch(mode=0o600)
         for start in range(0, len(doomed), _BATCH):
             await db.write(erasing.erase_waiting, doomed[start : start + _BATCH])
+        await db.write(parts.drop_unused_blobs)
         await _remove_traces(db, folder)
 
 

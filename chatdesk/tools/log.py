@@ -8,6 +8,7 @@ from urllib.parse import quote
 
 _LINES, _LINE_LENGTH = 400, 1000
 _SHORTEST_SECRET = 6  # "1" and "true" are switches
+_TOKEN = re.compile(r"(?=.*\d)\w[\w.+/=%-]{15,}")
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
 
@@ -23,8 +24,9 @@ class Log:
         self._secrets = sorted((form for form in forms if len(form) >= _SHORTEST_SECRET), key=len)[::-1]
         self._lines.clear()
 
-    def redact(self, text: str) -> str:
-        for secret in self._secrets:
+    def redact(self, text: str, *, only_tokens: bool = False) -> str:
+        """Other values, such as a folder's path, may be what a result is about."""
+        for secret in filter(_TOKEN.fullmatch, self._secrets) if only_tokens else self._secrets:
             text = text.replace(secret, "•••")
         return text
 

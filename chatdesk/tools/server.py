@@ -77,7 +77,7 @@ class Server:
             raise self._error(f"The call to {self.entry.name} failed. {error}") from error
         finally:
             self._calls -= 1
-        return replace(result, text=self.log.redact(result.text)) if result.is_error else result
+        return replace(result, text=self.log.redact(result.text, only_tokens=not result.is_error))
 
     async def stop(self) -> None:
         if self._listing and not self._listing.done():

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
 class ChatOptions(QObject):
     servers_asked = Signal()  # the user wants to set up tool servers
+    tools_withdrawn = Signal()
 
     def __init__(
         self,
@@ -97,7 +98,11 @@ class ChatOptions(QObject):
             return [order]
         folder = self.current.tools.folder
         open_kit = partial(self._toolbox().open, ToolChoice(folder=folder)) if folder else None
-        return [order._replace(target=target, open_kit=open_kit) for target in (order.target, *rivals)]
+        notes = (tr("Compared models get no MCP tools."),) * bool(self.current.tools.servers)
+        return [
+            order._replace(target=target, open_kit=open_kit, notes=notes)
+            for target in (order.target, *rivals)
+        ]
 
     def go_on_with(self, target: Target) -> None:
         if known := self._directory.current(target):
@@ -128,7 +133,10 @@ class ChatOptions(QObject):
         from chatdesk.ui.tools.chooser import choose_tools
 
         def take(tools: ToolChoice) -> None:
+            had = self.current.tools
             self.change(tools=tools)
+            if set(had.servers) - set(tools.servers) or had.folder not in ("", tools.folder):
+                self.tools_withdrawn.emit()
 
         choose_tools(self._pane, self._toolbox(), self.current.tools, take, self.servers_asked.emit)
 

@@ -47,6 +47,7 @@ class Workspace(QObject):
         self.sidebar.chosen.connect(self.open_chat)
         pane.composer.editor.submitted.connect(self.send)
         pane.composer.stop.clicked.connect(self.stop)
+        options.tools_withdrawn.connect(self.stop)
         self.start_over()
 
     @property

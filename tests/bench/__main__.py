@@ -110,14 +110,23 @@ def growth(options, common):
             f"| {what} with 10,000 chats and 200,000 messages | {full[key] / empty[key]:.2f}x | 1.2x |",
             flush=True,
         )
+    inside("growth")
+
+
+def features(options, common):
+    table(["Work", "Time, s", "Longest block, ms"])
+    inside("features")
+
+
+def inside(module, *names):
     screen = ["xvfb-run", "--auto-servernum", "--server-args=-screen 0 1280x900x24"]
-    subprocess.run([*OFFLINE, *screen, sys.executable, "-m", "tests.bench.growth"], check=True)
+    subprocess.run([*OFFLINE, *screen, sys.executable, "-m", f"tests.bench.{module}", *names], check=True)
 
 
 def main():
-    parts = {"peers": beside_peers, "shapes": shapes, "growth": growth}
+    parts = {"peers": beside_peers, "shapes": shapes, "growth": growth, "features": features}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tables", nargs="*", default=list(parts), help=f"some of: {' '.join(parts)}")
+    parser.add_argument("tables", nargs="*", default=list(parts), help=f"some of: {' '.join(parts)} soak")
     parser.add_argument("--peers", metavar="DIR", help="where peers/install.sh put them")
     parser.add_argument("--only", default=",".join(PEERS), metavar="A,B", help="default: %(default)s")
     parser.add_argument("--runs", type=int, default=3)
@@ -126,6 +135,7 @@ def main():
     options = parser.parse_args()
     os.environ["PYTHON"] = sys.executable  # for peers/run.sh
     compileall.compile_dir(HERE.parents[1] / "chatdesk", quiet=1)
+    parts["soak"] = lambda *_: inside("features", "soak")
     for name in options.tables:
         parts[name](options, [f"--out={options.out}"])
         print()

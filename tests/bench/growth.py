@@ -54,8 +54,8 @@ class Bench:
         self.replay_url, self.server = replay_url, server
 
     def send(self, text, url=None, chat=None):
-        self.window.models.choose(Target("mock", url or self.replay_url, "mock"))
         self.window.workspace.open_chat(chat) if chat else self.window.workspace.new_chat()
+        self.window.models.choose(Target("mock", url or self.replay_url, "mock"))
         self.pane.composer.editor.set_text(text)
         self.window.workspace.send()
 
@@ -146,7 +146,7 @@ class Bench:
         row("Stop to socket closed, at worst", f"{worst * 1000:.0f} ms", "50 ms")
 
     @asynccontextmanager
-    async def longest_block(self, work):
+    async def longest_block(self, work=""):
         async def watch():
             while True:
                 began = time.perf_counter()
@@ -156,10 +156,11 @@ class Bench:
         gaps = []
         watcher = asyncio.create_task(watch())
         await asyncio.sleep(0.05)
-        yield
+        yield gaps
         await asyncio.sleep(0.3)
         watcher.cancel()
-        row(f"Longest block of the window: {work}", f"{max(gaps) * 1000:.0f} ms", "50 ms")
+        if work:
+            row(f"Longest block of the window: {work}", f"{max(gaps) * 1000:.0f} ms", "50 ms")
 
     async def blocks(self):
         clipboard, control = QApplication.clipboard(), Qt.KeyboardModifier.ControlModifier
@@ -206,7 +207,7 @@ class Bench:
             self.pane.composer.editor.paste()
 
 
-async def measure(db, folder, replay_url, server, names):
+async def measure(db, folder, replay_url, server, bench, names):
     await db.write(history.fill, CHATS)
     await db.write(settings.put, titler.SETTING, False)  # its requests would take the scripted answers
     directory = Directory(db, Transport(), [], {}, folder)
@@ -218,12 +219,12 @@ async def measure(db, folder, replay_url, server, names):
     markup.warm_up()
     gc.freeze()  # as the app does
     for name in names:
-        await getattr(Bench(window, replay_url, server), name)()
+        await getattr(bench(window, replay_url, server), name)()
     await window.aclose()
     await directory.aclose()
 
 
-def main():
+def main(bench, names):
     app = QApplication(["chatdesk", "-style", "fusion"])
     app.setQuitOnLastWindowClosed(False)
     with ExitStack() as stack:
@@ -235,9 +236,8 @@ def main():
         loop, db, server = (
             stack.enter_context(closing(each)) for each in (make_loop(app), Database(folder), FakeServer())
         )
-        names = sys.argv[1:] or ["memory", "shapes", "long_chat", "stop", "blocks"]
-        loop.run_until_complete(measure(db, folder, replay.stdout.readline().strip(), server, names))
+        loop.run_until_complete(measure(db, folder, replay.stdout.readline().strip(), server, bench, names))
 
 
 if __name__ == "__main__":
-    main()
+    main(Bench, sys.argv[1:] or ["memory", "shapes", "long_chat", "stop", "blocks"])

@@ -75,7 +75,7 @@ def everything(db):
     chats.save_desk(
         db, "main", Desk("draft", Bookmark(Position(1, 2, 3, 4), -5), 1, "put by", (drafted,), (picture,))
     )
-    options.put(db, "main", options.Options(settings=Settings("Be brief", 0.5, 100, "low")))
+    options.put(db, "main", options.Options(TARGET, Settings("Be brief", 0.5, 100, "low")))
     chats.set_folder(db, ["main"], folders.named(db, "Work"))
     chats.set_pinned(db, ["main"], True)
     chats.set_unread(db, ["main"], True)

@@ -74,3 +74,8 @@ def test_a_page_range_is_taken_as_people_type_it(typed, meant):
 def test_a_wrong_page_range_is_explained(typed, cause):
     with pytest.raises(UserError, match=cause):
         parse("a", typed, 9)
+
+
+def test_one_chinese_comment_decides_the_encoding_of_a_file_of_code():
+    source = "import os\n" * 50 + "# 读取文件\n"
+    assert decode(source.encode("gbk")) == source

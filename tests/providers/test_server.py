@@ -198,8 +198,8 @@ def test_length_is_blamed_inside_a_stream_but_not_after_output_or_for_a_limit_th
         (400, "API key not valid. Please pass a valid API key.", Remedy.KEY),
         (400, "Your credit balance is too low", Remedy.CREDIT),
         (429, "余额不足或无可用资源包", Remedy.CREDIT),
-        (400, "unknown variant `image_url`, expected `text`", Remedy.MODEL),
-        (500, "image input is not supported - hint: provide the mmproj", Remedy.MODEL),
+        (400, "unknown variant `image_url`, expected `text`", Remedy.SIGHT),
+        (500, "image input is not supported - hint: provide the mmproj", Remedy.SIGHT),
     ],
 )
 def test_the_words_count_where_the_status_misleads(server, status, words, remedy):

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 
 import pytest
+from PIL import Image
 from PySide6.QtWidgets import QApplication
 
 from chatdesk.model import Target, ToolChoice
@@ -238,3 +239,62 @@ def test_turning_to_another_version_above_does_not_change_what_a_reply_is_sent(u
     response.call("folder_list").finish()
     user.waits_for_the_reply()
     assert server.requests[-1].turns[:4] == ["Hi", "Second", "Go on", "Looking"]
+
+
+def test_a_message_that_was_refused_as_too_long_costs_no_context(user, server):
+    user.chats(server, "Call me Al", "Yes")
+    for _ in range(2):
+        server.will_fail(400, TOO_LONG)
+    user.pane.composer.editor.set_text("word " * 2000)
+    user.presses("Return")
+    user.waits_to_see("Shorten the message")
+    user.chats(server, "Who am I?", "Al")
+    assert server.requests[-1].turns == ["Call me Al", "Yes", "Who am I?"]
+
+
+def test_a_result_that_is_too_large_is_shortened_and_the_chat_kept(user, server, tmp_path):
+    (tmp_path / "big.txt").write_text("A line of words\n" * 1400)
+    user.window.options.change(tools=ToolChoice(folder=str(tmp_path)))
+    user.chats(server, "Call me Al", "Yes")
+    server.will_call("folder_read", {"path": "big.txt"})
+    server.will_fail(400, TOO_LONG.replace("1000", "4000"))
+    user.chats(server, "Read it", "Read")
+    user.waits_to_see("only the beginnings of some results")
+    user.chats(server, "Thanks", "Welcome")
+    for request in server.requests[-2:]:
+        assert request.turns[0] == "Call me Al"
+        assert request.turns[4].endswith("[Cut here, to fit the context.]")
+        assert len(request.turns[4]) < 6000
+
+
+@pytest.mark.parametrize(("status", "refusal"), [(400, "image input is not supported"), (413, "Too large")])
+def test_an_old_image_that_a_server_refuses_is_left_out_and_named(user, server, tmp_path, status, refusal):
+    Image.new("RGB", (9, 9)).save(tmp_path / "cat.png")
+    user.pane.composer.tray.add_paths([tmp_path / "cat.png"])
+    server.will_say("A cat")
+    user.sends("Look")
+    user.waits_to_see("A cat")
+    server.will_fail(status, refusal)
+    user.chats(server, "Hello", "Hi")
+    assert "image_url" not in json.dumps(server.requests[-1].body)
+    user.waits_to_see("Not sent: ")
+
+
+def test_another_version_keeps_the_pin_and_the_line(user, server):
+    user.chats(server, "Secret", "a")
+    user.presses("Ctrl+L", "Ctrl+Up", "K", "P", "Esc")
+    user.waits_until(lambda: user.view.branch.bubble(0).message.pinned)
+    server.will_say("b")
+    user.presses("Ctrl+R")
+    user.waits_until(lambda: user.transcript() == ["Secret", "b"])
+    user.waits_to_see("New context from here")
+    user.presses("Up")
+    user.chats(server, "!", "c")
+    assert user.view.branch.bubble(0).message.pinned
+
+
+def test_a_key_that_a_reply_echoes_is_masked(newcomer, server, monkeypatch):
+    monkeypatch.setenv("FAKE_API_KEY", key := "sk-a-very-secret-key")
+    newcomer.opens_the_app(server)
+    newcomer.chats(server, "Hi", "You sent ", *key, ".")
+    assert newcomer.transcript()[1] == "You sent sk-[key]."

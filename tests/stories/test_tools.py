@@ -254,3 +254,41 @@ def test_with_the_tools_taken_away_their_results_are_told_as_text(user, server, 
     user.chats(server, "Thanks", "Welcome")
     assert results(server.requests[-1]) == []
     assert "puppet echo kumquat" in server.requests[-1].turns[1]
+
+
+def test_a_key_shows_both_ends_of_a_tall_card_before_it_allows(user, server, puppet):
+    server.will_call("echo", json.dumps({f"line {n}": n for n in range(200)}, indent=1))
+    server.will_say("Done")
+    user.sends("Go")
+    user.waits_to_see("Let the server puppet run echo?")
+    user.presses("Alt+Y")
+    user.waits_to_see('"line 0"')
+    user.presses("Alt+Y")
+    is_asked(user)
+    assert runs(puppet) == 0
+    user.presses("Alt+Y")
+    user.waits_until(lambda: runs(puppet))
+
+
+def test_a_card_is_found_by_its_name_and_by_escaped_words_and_a_token_is_masked(user, server, tmp_path):
+    token = "ghp_verysecret12345"
+    write_servers(user.folder, puppet=Puppet(tmp_path / "puppet").entry | {"env": {"TOKEN": token}})
+    user.window.options.change(tools=ToolChoice(("puppet",)))
+    server.will_call("about", {"text": "first\nkumquat 缓存"})
+    server.will_say("Done")
+    user.sends("Go")
+    is_asked(user)
+    user.presses("Alt+Y")
+    user.waits_for_the_reply()
+    assert [bool(user.db.read(search.search, word, 5)) for word in ("about", "kumquat", "缓存")] == [True] * 3
+    (result,) = results(server.requests[-1])
+    assert "TOKEN" in result
+    assert token not in result
+
+
+def test_taking_a_server_from_the_chat_stops_its_reply(user, server, puppet):
+    server.will_call("wait")
+    user.sends("Go")
+    is_asked(user)
+    user.presses("Alt+A", "Ctrl+T", "Space", "Return")
+    user.waits_to_see("Stopped")

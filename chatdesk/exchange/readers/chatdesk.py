@@ -28,6 +28,7 @@ from chatdesk.model import (
     Remedy,
     Role,
     Settings,
+    Target,
     Text,
     ToolCall,
     ToolResult,
@@ -100,7 +101,7 @@ def _conversation(record: Table, blobs: Spool) -> Conversation:
         if nodes[key].deleted is None:
             branch.add(key)
         key = nodes[key].parent
-    desk = table(chat.get("desk"))
+    desk, target = table(chat.get("desk")), table(chat.get("target"))
     return Conversation(
         _get(chat, "source_id", str, NoneType),
         _get(chat, "title", str),
@@ -121,6 +122,7 @@ def _conversation(record: Table, blobs: Spool) -> Conversation:
             [_file(file, blobs) for file in desk.get("put_by_files", ())],
         ),
         settings=_settings(chat["settings"]) if chat.get("settings") else None,
+        target=Target(*(_get(target, name, str) for name in Target.__match_args__)) if target else None,
     )
 
 

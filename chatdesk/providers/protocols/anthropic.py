@@ -40,7 +40,8 @@ def headers(dialect: Dialect, request: Request | None) -> dict[str, str]:
 
 def body(dialect: Dialect, request: Request) -> Json:
     settings = request.settings
-    limit = settings.reply_limit or min(request.model.longest_reply or _USUAL_LIMIT, _LARGEST_LIMIT)
+    largest = min(_LARGEST_LIMIT, (request.model.context or 2 * _LARGEST_LIMIT) // 2)
+    limit = settings.reply_limit or min(request.model.longest_reply or _USUAL_LIMIT, largest)
     system: list[Json] = [{"type": "text", "text": text}] if (text := history.system_prompt(request)) else []
     tools = [
         given(name=tool.name, description=tool.description, input_schema=history.schema_of(tool))

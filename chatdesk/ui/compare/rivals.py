@@ -16,7 +16,7 @@ class Rivals:
     def add(self) -> None:
         """Have the user pick one more."""
         if self._models.require() and len(self._chosen) < MOST_MODELS - 1:
-            self._models.pick(self._add, tr("Compare with…"))
+            self._models.pick(self.take_on, tr("Compare with…"))
 
     def take(self) -> list[Target]:
         """They are for one message."""
@@ -34,7 +34,7 @@ class Rivals:
     def _chosen(self) -> list[Target]:
         return [] if self._notice.isHidden() else self._targets
 
-    def _add(self, target: Target) -> None:
+    def take_on(self, target: Target) -> None:
         self._targets = [*self._chosen, target]
         text = tr("The next message also goes to: {}").format(
             ", ".join(model_name(t.model) for t in self._targets)

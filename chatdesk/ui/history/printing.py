@@ -9,7 +9,7 @@ from PySide6.QtCore import QIODevice, QMarginsF, QSaveFile
 from PySide6.QtGui import QPageLayout, QPainter, QPdfWriter
 
 from chatdesk.markup.pieces import Span
-from chatdesk.model import Attachment, Role, Text, UserError
+from chatdesk.model import Attachment, Role, Text, ToolCall, ToolResult, UserError
 from chatdesk.store import chats
 from chatdesk.store.database import Database
 from chatdesk.ui import theme
@@ -18,7 +18,7 @@ from chatdesk.ui.transcript.branch import Branch
 from chatdesk.ui.transcript.bubble import FOLD, NOTE, Bubble, Slot
 from chatdesk.ui.transcript.formulas import Formulas
 from chatdesk.ui.transcript.look import Face, Look
-from chatdesk.ui.transcript.row import Row
+from chatdesk.ui.transcript.row import Action, Row
 from chatdesk.ui.transcript.rows import RowMaker
 from chatdesk.ui.transcript.text import TextBox
 from chatdesk.ui.words import model_name, tr
@@ -72,12 +72,14 @@ class _Printer:
         for place, part in enumerate(message.parts):
             if isinstance(part, Attachment):
                 self.put_words(tr("File: {}").format(part.name), self.look.small, gap=0)
-            bubble.set_open(place, isinstance(part, Text))
+            bubble.set_open(place, isinstance(part, Text | ToolCall | ToolResult))
         while bubble.behind:
             bubble.scan()
             await self._slices.rest_if_due()
         for slot in map(bubble.slot, range(bubble.count)):
-            if slot.place == NOTE or (0 <= slot.place < len(message.parts) and slot.piece != FOLD):
+            if slot.place == NOTE or (
+                bubble.part(slot.place) and (slot.piece != FOLD or bubble.sections[slot.place].is_card)
+            ):
                 await self._put_slot(bubble, slot)
 
     async def _put_slot(self, bubble: Bubble, slot: Slot) -> None:
@@ -106,5 +108,7 @@ class _Printer:
         self._painter.translate(0, self._y)
         self._painter.scale(scale, scale)
         row.paint(self._painter, ())
+        for control in (each for each in row.controls if each.action is Action.FOLD):
+            control.paint(self._painter, self.look, hovered=False, done=False)
         self._painter.restore()
         self._y += row.height * scale

@@ -29,15 +29,20 @@ def answer(view: Transcript, reply: Reply, place: int, action: Action) -> None:
 
 
 def answer_at(view: Transcript, reply: Reply, place: int, action: Action) -> None:
-    """For a key. A question that is out of sight is only brought into it, so that none is answered unseen."""
+    """For a key. So that no call is allowed unseen, it first brings its beginning and its end into sight."""
     if place not in reply.questions:
         return
-    depth = view.branch.count - 1
-    position = Position(depth, NOTE) if place == MORE_ROUNDS else Position(depth, place + 1, FOLD)
-    if view.stack.shows(position) and view.isVisible():
+    depth, stack = view.branch.count - 1, view.stack
+    head, bubble = Position(depth, place, FOLD), view.branch.bubble(depth)
+    question = Position(depth, NOTE) if place == MORE_ROUNDS else Position(depth, place + 1, FOLD)
+    is_read = place == MORE_ROUNDS or action is Action.DENY or place in bubble.read_calls or stack.shows(head)
+    bubble.read_calls.add(place)
+    if not is_read:
+        view.go_to(Bookmark(head, 8))
+    elif stack.shows(question) and view.isVisible():
         answer(view, reply, place, action)
     else:
-        view.go_to(Bookmark(position, view.stack.height * 2 // 3))
+        view.go_to(Bookmark(question, stack.height * 2 // 3))
 
 
 def answer_first(view: Transcript, action: Action) -> None:

@@ -80,6 +80,7 @@ class Bubble:
         self.sections = [] if reply else [Section(part, message.role) for part in message.parts]
         self.lines = float(estimate_lines("" if reply else message.text))
         self.is_cut_above = False  # older turns were left out of the last request
+        self.read_calls: set[int] = set()  # the places of those whose beginning has been shown on request
         self.ready = False  # it has been scanned to the end, so its slots can be shown
         self.behind = True  # there is more to scan
         self.sideways: dict[Table | Position, int] = {}  # how far each wide block is scrolled

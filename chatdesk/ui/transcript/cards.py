@@ -5,11 +5,13 @@ from functools import partial
 
 from PySide6.QtCore import QPointF, QRectF
 
+from chatdesk.markup.pieces import Span
 from chatdesk.model import CallState, ToolResult
 from chatdesk.ui.icons import paint_icon
 from chatdesk.ui.transcript import shapes
 from chatdesk.ui.transcript.look import BLOCK_GAP, CARD_RADIUS, Look
 from chatdesk.ui.transcript.row import Action, Card, Control, Drawing, Offer, Row, control_width
+from chatdesk.ui.transcript.text import TextBox
 from chatdesk.ui.words import tr
 
 PAD = 12
@@ -70,8 +72,11 @@ def result_row(result: ToolResult, width: int, look: Look, *, is_open: bool) -> 
     return Row(height, controls=[Control(Action.FOLD, rect, icon, title)], over=[_rule(width, look)])
 
 
-def question_row(width: int, look: Look, keys: Mapping[Action, str]) -> Row:
-    row = Row(2, over=[_rule(width, look)])
+def question_row(tool: str, server: str, width: int, look: Look, keys: Mapping[Action, str]) -> Row:
+    text = tr("Let the server {} run {}?").format(server[:80], tool)
+    box = TextBox([Span(text)], width - 2 * PAD, look.small, look)
+    row = Row(BLOCK_GAP + box.height, ink=look.colours.text, over=[_rule(width, look)])
+    row.add(box, PAD, BLOCK_GAP)
     offers = [
         Offer(Action.ALLOW, "check", tr("Allow")),
         Offer(Action.ALWAYS_ALLOW, "", tr("Always allow this tool")),

@@ -112,16 +112,20 @@ class RowMaker:
         return self._cached(key, fold, (title, is_open))
 
     def _result(self, bubble: Bubble, key: Hashable, place: int, result: ToolResult, width: int) -> Row:
-        if bubble.reply and place - 1 in bubble.reply.questions:
+        call = bubble.part(place - 1)
+        if bubble.reply and place - 1 in bubble.reply.questions and isinstance(call, ToolCall):
             keys = self._keys if place - 1 == min(bubble.reply.questions) else {}
-            return self._cached(key, lambda: cards.question_row(width, self.look, keys), dict(keys))
+            ask = partial(
+                cards.question_row, call.name, bubble.reply.sources[place - 1], width, self.look, keys
+            )
+            return self._cached(key, ask, dict(keys))
         images, is_open, has_text = (
             bubble.files_at(place),
             bubble.is_open(place),
             bubble.sections[place].size > 0,
         )
         pixmaps = self._pixmaps(images) if is_open else []
-        is_alone = not isinstance(bubble.part(place - 1), ToolCall)
+        is_alone = not isinstance(call, ToolCall)
 
         def build() -> Row:
             row = (

@@ -115,6 +115,8 @@ def ending(message: Message) -> tuple[str, str]:
             Remedy.CREDIT: tr("Add credit with the provider, or choose another model."),
             Remedy.ADDRESS: tr("Check the address under Models, and that the server is running."),
             Remedy.MODEL: tr("Check the model and the address under Models."),
+            Remedy.SIGHT: tr("Choose a model that can see images."),
+            Remedy.SIZE: tr("Send fewer or smaller files."),
             Remedy.CONTEXT: tr("Shorten the message, unpin older ones, or choose a model that takes more."),
         }
         return failure.message, advice.get(failure.remedy, "")
