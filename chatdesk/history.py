@@ -12,10 +12,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from chatdesk import system, terminal
+from chatdesk.launches import data_folder
 from chatdesk.model import UserError
 from chatdesk.providers.output import mend_surrogates
 from chatdesk.store import search
-from chatdesk.store.database import Database, data_folder
+from chatdesk.store.database import Database
 from chatdesk.terminal import WrongCallError
 
 if TYPE_CHECKING:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from chatdesk.model import Attachment, Message, Settings, Target
 
 if TYPE_CHECKING:
+    from chatdesk.chat.directory import Link
     from chatdesk.tools.toolbox import Kit
 
 
@@ -31,3 +32,4 @@ class Order(NamedTuple):
     open_kit: Callable[[], Awaitable[Kit]] | None = None
     allowed: Sequence[str] | None = None  # where there is no one to ask: the tools that may run
     notes: tuple[str, ...] = ()  # for the reply, on what it goes without
+    link: Link | None = None  # to a reply that is already under way, which the turn takes over

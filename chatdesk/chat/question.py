@@ -7,9 +7,8 @@ from sqlite3 import Connection
 from typing import NamedTuple
 
 from chatdesk.chat.conversations import Conversations
-from chatdesk.chat.directory import Connect
+from chatdesk.chat.directory import Connect, Directory, Link
 from chatdesk.chat.order import Draft, Order
-from chatdesk.chat.relay import Relay
 from chatdesk.chat.reply import Cursor, Reply
 from chatdesk.model import Reasoning, Role, Text, UserError
 from chatdesk.providers.events import Emit, ReasoningDelta, Request, TextDelta
@@ -41,7 +40,9 @@ class Question:
     def stop(self) -> None:
         self.shelf.stop(self.chat_id)
 
-    async def keep(self, kept: Conversations, relay: Relay, set_up: Callable[[Connection], object]) -> None:
+    async def keep(
+        self, kept: Conversations, directory: Directory, set_up: Callable[[Connection], object]
+    ) -> None:
         """Store it under the same id. A reply under way goes on there, and the model is not asked again."""
         is_whole = bool(self.answer and self.answer.finished)
 
@@ -53,7 +54,8 @@ class Question:
 
         await kept.db.write(store)
         if not is_whole:
-            order = self.order._replace(target=relay.lead_to(self, self.order.target))
+            target = self.order.target
+            order = self.order._replace(link=Link(self, directory.endpoint(target), directory.known(target)))
             self._heir = _Heir(kept, kept.send(self.chat_id, self.draft, order), [])
 
     async def aclose(self) -> None:

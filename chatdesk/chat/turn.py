@@ -87,7 +87,7 @@ class Turn:
     async def _converse(self, reply: Reply) -> Finished:
         order, calls = self.order, None
         context = await self._db.read_long(Context.read, self._chat_id, reply.stored.depth, order.target)
-        link = await self._connect(order.target)
+        link = order.link or await self._connect(order.target)
         if order.open_kit:
             reply.wait_for(Starting())
             calls = Calls(self._db, reply, await order.open_kit(), order.allowed, lambda: self._save(reply))

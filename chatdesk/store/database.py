@@ -14,7 +14,7 @@ from typing import Concatenate, ParamSpec, TypeVar
 from chatdesk.store import copies, faults, schema
 from chatdesk.store.faults import DamagedError, WriteError, explained
 
-__all__ = ["FILE_NAME", "DamagedError", "Database", "Job", "WriteError", "data_folder"]
+__all__ = ["FILE_NAME", "DamagedError", "Database", "Job", "WriteError"]
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -28,14 +28,6 @@ _WRITER_PRAGMAS = (
     "secure_delete = ON",
     "journal_size_limit = 16777216",  # or the WAL would stay as large as the largest write
 )
-
-
-def data_folder() -> Path:
-    if chosen := os.environ.get("CHATDESK_DATA_DIR"):
-        return Path(chosen).expanduser().absolute()
-    import platformdirs
-
-    return platformdirs.user_data_path("chatdesk", appauthor=False)
 
 
 class Database:

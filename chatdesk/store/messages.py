@@ -113,7 +113,7 @@ def fork(db: sqlite3.Connection, chat_id: str, depth: int, new_id: str) -> None:
         source = f"SELECT {columns} FROM {table} WHERE id = ?2"
         db.execute(f"UPDATE {table} SET ({columns}) = ({source}) WHERE id = ?1", (new, old))
 
-    copy("chats", "settings, target, tools", new_id, chat_id)
+    copy("chats", "settings, target, tools, preset", new_id, chat_id)
     for message in page(db, chat_id, 0, depth + 1):
         copy_id = add(db, new_id, message.role, message.parts).id
         copy("messages", "created, outcome, error, remedy, pinned, ends_context, notes", copy_id, message.id)

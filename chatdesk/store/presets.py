@@ -1,4 +1,4 @@
-"""The user's presets, and which of them a chat or a folder has. All are rows of the settings table."""
+"""The user's presets, and which of them a chat or a folder has."""
 
 import json
 import sqlite3
@@ -10,7 +10,7 @@ from chatdesk.model import Settings, Target, ToolChoice
 from chatdesk.store import chats, settings
 from chatdesk.store.options import Options
 
-_ALL, _OF_CHAT, _OF_FOLDER = "presets", "preset of chat ", "preset of folder "
+_ALL, _OF_FOLDER = "presets", "preset of folder "
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,20 +46,14 @@ def put(db: sqlite3.Connection, presets: Sequence[Preset]) -> None:
 
 
 def of_chat(db: sqlite3.Connection, chat_id: str) -> Applied | None:
-    row = settings.get(db, _OF_CHAT + chat_id)
+    (text,) = db.execute("SELECT preset FROM chats WHERE id = ?", (chat_id,)).fetchone() or (None,)
+    row = text and json.loads(text)
     return Applied(**row | {name: _options(**row[name]) for name in ("before", "after")}) if row else None
 
 
 def set_of_chat(db: sqlite3.Connection, chat_id: str, applied: Applied | None) -> None:
     chats.ensure(db, chat_id)
-    settings.put(db, _OF_CHAT + chat_id, applied and asdict(applied))
-
-
-def forget_erased_chats(db: sqlite3.Connection) -> None:
-    query = (
-        "DELETE FROM settings WHERE name GLOB ?1 || '*' AND substr(name, ?2) NOT IN (SELECT id FROM chats)"
-    )
-    db.execute(query, (_OF_CHAT, len(_OF_CHAT) + 1))
+    db.execute("UPDATE chats SET preset = ? WHERE id = ?", (applied and json.dumps(asdict(applied)), chat_id))
 
 
 def of_folder(db: sqlite3.Connection, folder_id: int) -> str:

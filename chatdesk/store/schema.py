@@ -125,10 +125,11 @@ CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT;
 """
 
 _SECOND = """
--- JSON. The tools are not exported, as a file must not grant any.
+-- JSON. Tools, and presets, which hold some, are not exported: a file must not grant any.
 ALTER TABLE chats ADD COLUMN settings TEXT;
 ALTER TABLE chats ADD COLUMN target TEXT;
 ALTER TABLE chats ADD COLUMN tools TEXT;
+ALTER TABLE chats ADD COLUMN preset TEXT;
 ALTER TABLE desks ADD COLUMN files TEXT NOT NULL DEFAULT '[]';
 ALTER TABLE desks ADD COLUMN put_by_files TEXT NOT NULL DEFAULT '[]';
 ALTER TABLE messages ADD COLUMN pinned INTEGER NOT NULL DEFAULT 0;

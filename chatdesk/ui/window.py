@@ -11,7 +11,6 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QPaintEvent,
 from PySide6.QtWidgets import QApplication, QHBoxLayout, QWidget
 
 from chatdesk.chat.directory import Directory
-from chatdesk.chat.relay import Relay
 from chatdesk.model import Target, UserError
 from chatdesk.store.database import DamagedError, Database, WriteError
 from chatdesk.ui.appearance import Appearance, dress
@@ -63,9 +62,8 @@ class Window(QWidget):
         self.options: ChatOptions = ChatOptions(
             db, directory, lambda: self.toolbox, tasks, self.pane, self.models
         )
-        self._relay = Relay(directory)
         self.workspace: Workspace = Workspace(
-            db, self._relay.connect, tasks, self.pane, self.models, self.options
+            db, directory.connect, tasks, self.pane, self.models, self.options
         )
         sidebar = self.workspace.sidebar
         line_up(QHBoxLayout(self), sidebar, self.pane)
@@ -126,7 +124,7 @@ class Window(QWidget):
     def quick(self) -> QuickAsk:
         from chatdesk.ui.quick.asking import QuickAsk
 
-        quick = QuickAsk(self._directory, self._relay, self.workspace, self.preferences, self.tasks)
+        quick = QuickAsk(self._directory, self.workspace, self.preferences, self.tasks)
         quick.window_asked.connect(self.bring_forward)
         quick.setup_asked.connect(self.models.show_setup)
         quick.setup_asked.connect(self.bring_forward)

@@ -15,12 +15,13 @@ from chatdesk.chat.conversations import Conversations
 from chatdesk.chat.directory import Link
 from chatdesk.chat.order import Draft, Order
 from chatdesk.exchange.importer import import_path
+from chatdesk.launches import data_folder
 from chatdesk.model import Model, Target
 from chatdesk.providers.events import Endpoint
 from chatdesk.providers.server import Server
 from chatdesk.providers.transport import Transport
 from chatdesk.store import backups, parts, schema
-from chatdesk.store.database import Database, data_folder
+from chatdesk.store.database import Database
 
 ROWS = 20_000
 _RELEASED = schema.MIGRATIONS

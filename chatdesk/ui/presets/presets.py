@@ -49,7 +49,6 @@ class Presets(QObject):
         pane.opened.connect(self._open)
         workspace.started.connect(self._leave_folder)
         workspace.reply_began.connect(self._file)
-        tasks.start(self._db.write(stored.forget_erased_chats))
         self._open()
 
     def listed(self) -> list[Preset]:

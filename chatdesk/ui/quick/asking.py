@@ -13,7 +13,6 @@ from chatdesk.chat import presets
 from chatdesk.chat.directory import Directory
 from chatdesk.chat.order import Draft, Order
 from chatdesk.chat.question import Question
-from chatdesk.chat.relay import Relay
 from chatdesk.model import Target, ToolChoice, UserError
 from chatdesk.store import chats, options
 from chatdesk.store import presets as stored
@@ -39,12 +38,12 @@ class QuickAsk(QObject):
     setup_asked = Signal()
 
     def __init__(
-        self, directory: Directory, relay: Relay, workspace: Workspace, preferences: Preferences, tasks: Tasks
+        self, directory: Directory, workspace: Workspace, preferences: Preferences, tasks: Tasks
     ) -> None:
         """`tasks` are the main window's, which takes over a question that is continued."""
         super().__init__()
         self.question: Question | None = None
-        self._directory, self._relay, self._workspace = directory, relay, workspace
+        self._directory, self._workspace = directory, workspace
         self._preferences, self._window_tasks, self._db = preferences, tasks, workspace.shelves.kept.db
         self._tasks = Tasks(lambda error: self.panel.notice.say(str(error)))
         self._preset: Preset | None = None
@@ -232,7 +231,7 @@ class QuickAsk(QObject):
             stored.set_of_chat(db, question.chat_id, applied if applied.name else None)
 
         try:
-            await question.keep(self._workspace.shelves.kept, self._relay, set_up)
+            await question.keep(self._workspace.shelves.kept, self._directory, set_up)
         except UserError as error:  # the answer is still only here
             question.changed = self._changed
             self._replace(question)
