@@ -18,10 +18,11 @@ from chatdesk import markup, system
 from chatdesk.chat.directory import Directory
 from chatdesk.launches import Request, data_folder
 from chatdesk.model import Target, UserError
+from chatdesk.phrases import english
 from chatdesk.providers.catalogue import load_catalogue
 from chatdesk.providers.transport import Transport
 from chatdesk.store.database import DamagedError, Database
-from chatdesk.ui import input_method
+from chatdesk.ui import input_method, language
 from chatdesk.ui.desktop import Desktop
 from chatdesk.ui.dialogs import Dialog
 from chatdesk.ui.error_log import ErrorLog
@@ -37,6 +38,7 @@ _WARM_UP_SECONDS = 0.25  # after the first paint, so that the first keys are not
 
 def run(choice: Mapping[str, str], request: Request) -> int:
     app, folder = _make_app(), data_folder()
+    language.follow("system")  # for what may go wrong before the setting can be read
     try:
         with closing(make_loop(app)) as loop:
             while True:
@@ -51,7 +53,7 @@ def run(choice: Mapping[str, str], request: Request) -> int:
                         if not (instance.claim({}) and recover(folder, damage)):
                             return 1
     except UserError as error:
-        print(error, file=sys.stderr)
+        print(english(error), file=sys.stderr)
         Theme(app, None)
         Dialog(None, tr("chatdesk cannot go on"), str(error), way_out=tr("Quit")).exec()
         return 1
@@ -69,7 +71,7 @@ def _open(
         try:
             target = directory.choose(**choice) if any(choice.values()) else None
         except UserError as error:
-            print(error, file=sys.stderr)
+            print(english(error), file=sys.stderr)
             return system.WRONG_CALL
         if instance.claim(request | _model_request(directory, target)):
             window = Window(db, directory, Theme(app), target)

@@ -8,6 +8,7 @@ import pytest
 from tests.server import FakeServer
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
+os.environ["LANGUAGE"] = "en"
 os.environ["DBUS_SESSION_BUS_ADDRESS"] = f"unix:path={os.devnull}"  # never the user's own
 os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.fail.Keyring"
 if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:  # as in a background job, whose children inherit that

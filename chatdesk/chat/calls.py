@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from chatdesk.chat.reply import Answer, Reply
 from chatdesk.model import Attachment, CallState, Tool, ToolCall, ToolResult
+from chatdesk.phrases import tr
 from chatdesk.store import parts
 from chatdesk.store.database import Database
 
@@ -31,7 +32,9 @@ class Calls:
         """With no one to ask, `allowed` names the only tools that are offered and run."""
         self._db, self._reply, self._kit, self._allowed, self._save = db, reply, kit, allowed, save
         unknown = [name for name in allowed or () if not any(kit.matches(t.name, name) for t in kit.tools)]
-        reply.notes |= dict.fromkeys([*kit.problems, *(f"There is no tool {name}." for name in unknown)])
+        reply.notes |= dict.fromkeys(
+            [*kit.problems, *(tr("There is no tool {}.").format(name) for name in unknown)]
+        )
 
     @property
     def tools(self) -> tuple[Tool, ...]:

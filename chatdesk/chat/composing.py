@@ -24,6 +24,7 @@ from chatdesk.model import (
     ToolResult,
     UserError,
 )
+from chatdesk.phrases import later, tr, tr_entry
 from chatdesk.providers.events import Content, Request, Said
 from chatdesk.store import history, parts
 from chatdesk.store.database import Database
@@ -31,7 +32,7 @@ from chatdesk.store.database import Database
 # Most servers cannot continue a reply of their own, so they are asked to in words.
 GO_ON = "Continue your last reply exactly where it broke off. Repeat nothing, and add no introduction."
 
-_SHORTENED = "The model got only the beginnings of some results, to fit its context."
+_SHORTENED = later("The model got only the beginnings of some results, to fit its context.")
 _NOT_RUN = "The call was not run."
 _UNFINISHED = {
     CallState.NOT_RUN: _NOT_RUN,
@@ -58,7 +59,7 @@ async def compose(
     whole = replace(reply, parts=reply.parts[: recipe.own])
     own = _shortened(whole, recipe.result_tokens)
     files, notes = await _convert(db, [*above, own], recipe)
-    notes += [_SHORTENED] * (own is not whole)
+    notes += [tr_entry(_SHORTENED)] * (own is not whole)
 
     def build() -> list[Said]:
         earlier = (_shortened(message, recipe.result_tokens) for message in above)
@@ -96,12 +97,12 @@ async def _convert(db: Database, messages: Sequence[Message], recipe: Recipe) ->
                     files[file] = await _convert_one(db, file, recipe.model)
                     is_old = message is not newest and message is not messages[-1]
                     if recipe.without_old_media and is_old and any(isinstance(p, Media) for p in files[file]):
-                        raise UserError(f"{file.name} made the request too large for the server.")
+                        raise UserError(tr("{} made the request too large for the server.").format(file.name))
                 except UserError as error:
                     if message is newest and file.hash:
                         raise
                     files[file] = [Text(f"[The file {file.name} is left out.]")]
-                    notes.append(f"Not sent: {error}")
+                    notes.append(tr("Not sent: {}").format(error))
     return files, notes
 
 
@@ -109,7 +110,7 @@ async def _convert_one(db: Database, file: Attachment, model: Model) -> Sequence
     from chatdesk.files.converting import convert
 
     if not file.hash:
-        raise UserError(f"{file.name} was not in the import.")
+        raise UserError(tr("{} was not in the import.").format(file.name))
     return (await convert(file, partial(db.read_long, parts.blob, file.hash), model)).parts
 
 

@@ -13,6 +13,7 @@ from chatdesk.chat.environment import Environment
 from chatdesk.chat.profile import MASK, Profile, Secrets
 from chatdesk.chat.profiles import Profiles
 from chatdesk.model import Target, UserError
+from chatdesk.phrases import tr
 from chatdesk.providers.addresses import host, is_loopback, origin
 from chatdesk.providers.proxies import with_password
 from chatdesk.store import settings
@@ -61,11 +62,13 @@ class Credentials:
         if not (is_kept or MASK in typed.proxy):
             return typed
         if not old:
-            raise UserError("The saved secrets are no longer there. Type them again, or clear them.")
+            raise UserError(tr("The saved secrets are no longer there. Type them again, or clear them."))
         if is_kept and origin(draft.base_url) != origin(old.base_url):
             raise UserError(
-                f"The saved key and headers are for {host(old.base_url)}, and go to no other address."
-                " Type them again, or clear them."
+                tr(
+                    "The saved key and headers are for {}, and go to no other address. Type them again, "
+                    "or clear them."
+                ).format(host(old.base_url))
             )
         saved = await self._load(old)
         whole = Secrets(
@@ -74,7 +77,7 @@ class Credentials:
             saved.proxy if typed.proxy == saved.masked().proxy else typed.proxy,
         )
         if MASK in whole.headers.values() or MASK in whole.proxy:
-            raise UserError("A header or the proxy has changed, so its secret must be typed again.")
+            raise UserError(tr("A header or the proxy has changed, so its secret must be typed again."))
         return whole
 
     def masked(self, profile: Profile) -> Secrets:
@@ -129,7 +132,7 @@ class Credentials:
         if MASK in proxy:
             if proxy == old:
                 return True
-            raise UserError("The proxy has changed, so its password must be typed again.")
+            raise UserError(tr("The proxy has changed, so its password must be typed again."))
         await self._db.write(settings.put, "proxy", masked)
         is_kept = masked == proxy or await self._keys.save(f"proxy {masked}", proxy)
         if MASK in old and old != masked:
@@ -145,8 +148,10 @@ class Credentials:
             return Secrets(*fields)
         if profile.in_keyring and (profile.masked.headers or not self._environment.key_for(profile.base_url)):
             raise UserError(
-                f"The system keyring did not give the secrets of {profile.title}."
-                " Unlock it and retry, or type them again in the settings."
+                tr(
+                    "The system keyring did not give the secrets of {}. Unlock it and retry, or type them"
+                    " again in the settings."
+                ).format(profile.title)
             )
         return Secrets(proxy=with_password(profile.masked.proxy, ""))
 

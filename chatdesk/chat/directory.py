@@ -16,6 +16,7 @@ from chatdesk.chat.model_lists import ModelLists
 from chatdesk.chat.profile import Profile, Secrets
 from chatdesk.chat.profiles import Profiles
 from chatdesk.model import Model, Target, UserError
+from chatdesk.phrases import tr
 from chatdesk.providers.addresses import clean_address, clean_key, protocol_of
 from chatdesk.providers.catalogue import BUILTIN, Provider, fit
 from chatdesk.providers.events import Backend, Endpoint
@@ -128,7 +129,7 @@ class Directory:
         try:
             return await asyncio.wait_for(server.models(), _LIST_SECONDS)
         except TimeoutError:
-            raise UserError(f"No list of models came in {_LIST_SECONDS} s.") from None
+            raise UserError(tr("No list of models came in {} s.").format(_LIST_SECONDS)) from None
 
     async def refresh(self, profile: Profile) -> None:
         written = self.lists.put(profile, await self.fetch_models(profile))
@@ -195,5 +196,7 @@ class Directory:
         if name in listed and (self.environment.moves(name) or not found):
             return profiles.at(self.environment.address_of(listed[name]), listed[name].protocol).target("")
         if not found:
-            raise UserError(f"There is no provider “{name}”. There are: {', '.join(own | listed)}.")
+            raise UserError(
+                tr("There is no provider “{}”. There are: {}.").format(name, ", ".join(own | listed))
+            )
         return found

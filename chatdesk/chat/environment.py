@@ -6,6 +6,7 @@ from dataclasses import replace
 from urllib.parse import urljoin
 
 from chatdesk.model import UserError
+from chatdesk.phrases import tr
 from chatdesk.providers.addresses import clean_address, clean_key, origin
 from chatdesk.providers.catalogue import Provider
 
@@ -32,7 +33,7 @@ class Environment:
         try:
             address = clean_address(self.get(MOVERS[provider.name]))
         except UserError as error:
-            raise UserError(f"{MOVERS[provider.name]} cannot be used. {error}") from error
+            raise UserError(tr("{} cannot be used. {}").format(MOVERS[provider.name], error)) from error
         return urljoin(address, "/openai/v1") if provider.name == "azure" else address
 
     def variable_for(self, base_url: str) -> str:

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from chatdesk.chat.composing import compose
 from chatdesk.chat.recipe import Recipe
 from chatdesk.model import Message, UserError
+from chatdesk.phrases import tr
 from chatdesk.providers.events import Sent
 from chatdesk.providers.protocols import encode
 from chatdesk.store import history
@@ -47,7 +48,9 @@ class Inspection:
 
 async def inspect(db: Database, chat_id: str, reply: Message, record: Record) -> Inspection:
     if not (recipe := Recipe.of(record)):
-        raise UserError("No request is on record: this reply was imported, or ended before it was asked for.")
+        raise UserError(
+            tr("No request is on record: this reply was imported, or ended before it was asked for.")
+        )
     sizes = await db.read_long(history.sizes, chat_id, reply.depth)
     (whole,) = await db.read_long(history.read, [reply.id])
     request, _ = await compose(db, sizes, whole, record.target.maker, recipe)

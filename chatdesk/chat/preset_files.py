@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from chatdesk.chat.presets import FIELD, NAME_LENGTH
 from chatdesk.files.reading import decode, read_file
 from chatdesk.model import EFFORTS, Settings, Target, UserError
+from chatdesk.phrases import later, tr, tr_entry
 from chatdesk.providers.output import mend_surrogates
 from chatdesk.store.options import Options
 from chatdesk.store.presets import Preset
@@ -17,14 +18,14 @@ MOST_PRESETS = 500
 MOST_BYTES = 4 * 2**20
 
 _RULES: dict[str, tuple[str, Callable[[Any], bool]]] = {
-    "name": (f"text of 1 to {NAME_LENGTH} characters", lambda v: 0 < len(v.strip()) <= NAME_LENGTH),
-    "system": ("text", lambda v: isinstance(v, str)),
-    "template": (f"text with {FIELD} in it", lambda v: not v.strip() or FIELD in v),
-    "temperature": ("a number from 0 to 2", lambda v: type(v) in (int, float) and 0 <= v <= 2),
-    "reply_limit": ("a whole number of tokens", lambda v: type(v) is int and 0 < v <= 10**7),
-    "effort": (f"one of {', '.join(EFFORTS)}", lambda v: v in ("", *EFFORTS)),
-    "provider": ("text", lambda v: isinstance(v, str)),
-    "model": ("text", lambda v: isinstance(v, str)),
+    "name": (later("text of 1 to {0} characters"), lambda v: 0 < len(v.strip()) <= NAME_LENGTH),
+    "system": (later("text"), lambda v: isinstance(v, str)),
+    "template": (later("text with {1} in it"), lambda v: not v.strip() or FIELD in v),
+    "temperature": (later("a number from 0 to 2"), lambda v: type(v) in (int, float) and 0 <= v <= 2),
+    "reply_limit": (later("a whole number of tokens"), lambda v: type(v) is int and 0 < v <= 10**7),
+    "effort": (later("one of {2}"), lambda v: v in ("", *EFFORTS)),
+    "provider": (later("text"), lambda v: isinstance(v, str)),
+    "model": (later("text"), lambda v: isinstance(v, str)),
 }
 
 
@@ -39,23 +40,26 @@ def write(path: Path, presets: Sequence[Preset]) -> None:
     try:
         path.write_text(f"{text}\n", encoding="utf-8")
     except OSError as error:
-        raise UserError(f"Could not save {path}: {error.strerror}.") from error
+        raise UserError(tr("Could not save {}: {}.").format(path, error.strerror)) from error
 
 
 def read(path: Path) -> list[Arrival]:
     """All of the file's presets, or a `UserError`."""
     if len(data := read_file(path)) > MOST_BYTES:
-        raise UserError(f"{path.name} is over the limit of {MOST_BYTES >> 20} MiB for presets.")
+        raise UserError(tr("{} is over the limit of {} MiB for presets.").format(path.name, MOST_BYTES >> 20))
     try:
         document = json.loads(decode(data) or "", strict=False)
     except (ValueError, RecursionError) as error:
-        raise UserError(f"{path.name} is not a JSON file of presets: {error}.") from error
+        raise UserError(tr("{} is not a JSON file of presets: {}.").format(path.name, error)) from error
     match document:
         case {"presets": [*rows]} if len(rows) > MOST_PRESETS:
-            raise UserError(f"{path.name} is over the limit of {MOST_PRESETS} presets.")
+            raise UserError(tr("{} is over the limit of {} presets.").format(path.name, MOST_PRESETS))
         case {"presets": [*rows]} if rows and all(isinstance(row, dict) for row in rows):
-            return [_arrival(row, f"Preset {number} of {path.name}") for number, row in enumerate(rows, 1)]
-    raise UserError(f"{path.name} has no list of presets.")
+            return [
+                _arrival(row, tr("Preset {} of {}").format(number, path.name))
+                for number, row in enumerate(rows, 1)
+            ]
+    raise UserError(tr("{} has no list of presets.").format(path.name))
 
 
 def _row(preset: Preset) -> dict[str, Any]:
@@ -76,7 +80,8 @@ def _arrival(row: dict[str, Any], where: str) -> Arrival:
     for name, value in fields.items():
         wanted, is_right = _RULES[name]
         if (name in ("name", "template") and not isinstance(value, str)) or not is_right(value):
-            raise UserError(f"{where}: “{name}” must be {wanted}.")
+            wanted = tr_entry(wanted).format(NAME_LENGTH, FIELD, ", ".join(EFFORTS))
+            raise UserError(tr("{}: “{}” must be {}.").format(where, name, wanted))
         if isinstance(value, str):
             fields[name] = mend_surrogates(value).replace("\r\n", "\n").strip()
     name, template, provider, model = (fields.pop(n, "") for n in ("name", "template", "provider", "model"))

@@ -5,12 +5,14 @@ import tomllib
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import count
 from pathlib import Path
 
 from chatdesk.chat.directory import Directory
 from chatdesk.chat.order import Draft
 from chatdesk.model import Settings, ToolChoice, UserError
+from chatdesk.phrases import tr, tr_entry
 from chatdesk.store import presets
 from chatdesk.store.options import Options
 from chatdesk.store.presets import Preset
@@ -27,6 +29,16 @@ def shipped() -> list[Preset]:
     return [Preset(row["name"], row["template"], Options(settings=Settings(row["system"]))) for row in rows]
 
 
+def title(name: str) -> str:
+    """A shipped preset is stored under its English name, and shown in the window's language."""
+    return tr_entry(name) if name and name in _shipped_names() else name
+
+
+@cache
+def _shipped_names() -> set[str]:
+    return {preset.name for preset in shipped()}
+
+
 def listed(db: sqlite3.Connection) -> list[Preset]:
     own = presets.listed(db)
     return shipped() if own is None else own
@@ -38,18 +50,23 @@ def key(name: str) -> str:
 
 
 def find(among: Sequence[Preset], name: str) -> Preset | None:
-    return next((preset for preset in among if key(preset.name) == key(name)), None)
+    found = (preset for say in (str, title) for preset in among if key(say(preset.name)) == key(name))
+    return next(found, None)
 
 
 def named(db: sqlite3.Connection, name: str) -> Preset:
     if preset := find(known := listed(db), name):
         return preset
-    others = f"There are: {', '.join(each.name for each in known)}." if known else "Make one in Settings."
-    raise UserError(f"There is no preset “{name}”. {others}")
+    others = (
+        tr("There are: {}.").format(", ".join(title(each.name) for each in known))
+        if known
+        else tr("Make one in Settings.")
+    )
+    raise UserError(tr("There is no preset “{}”. {}").format(name, others))
 
 
 def free_name(among: Sequence[Preset], wish: str) -> str:
-    taken = {key(preset.name) for preset in among}
+    taken = {key(say(preset.name)) for preset in among for say in (str, title)}
     names = (f"{wish[: NAME_LENGTH - 5]} {number}" if number > 1 else wish for number in count(1))
     return next(name for name in names if key(name) not in taken)
 
@@ -60,7 +77,7 @@ def lay_over(preset: Preset, base: Options, directory: Directory) -> Options:
     target = own.target and directory.current(own.target)
     if own.target and not target:
         raise UserError(
-            f"The provider of “{preset.name}” is gone. Give the preset another model in Settings."
+            tr("The provider of “{}” is gone. Give the preset another model in Settings.").format(preset.name)
         )
     tools = base.tools if own.tools == ToolChoice() else own.tools
     return Options(target or base.target, own.settings or base.settings, tools)
@@ -81,7 +98,7 @@ def save(db: sqlite3.Connection, preset: Preset, old_name: str = "") -> None:
     known = listed(db)
     old = find(known, old_name)
     if find(known, preset.name) not in (None, old):
-        raise UserError(f"There is a preset “{preset.name}” already.")
+        raise UserError(tr("There is a preset “{}” already.").format(preset.name))
     presets.put(db, [preset if each is old else each for each in known] if old else [*known, preset])
     if old:
         presets.rename_in_folders(db, old.name, preset.name)

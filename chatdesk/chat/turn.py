@@ -32,6 +32,7 @@ from chatdesk.model import (
     source_of,
     text_of,
 )
+from chatdesk.phrases import tr
 from chatdesk.providers.events import Event, Finished
 from chatdesk.store import messages
 from chatdesk.store.database import Database
@@ -81,7 +82,9 @@ class Turn:
             finished = Finished(Outcome.ERROR, failure=Failure(str(error)))
         except Exception as error:
             logging.exception("A request failed unexpectedly")
-            finished = Finished(Outcome.ERROR, failure=Failure(f"Unexpected {type(error).__name__}."))
+            finished = Finished(
+                Outcome.ERROR, failure=Failure(tr("Unexpected {}.").format(type(error).__name__))
+            )
         self._finish(reply, finished)
 
     async def _converse(self, reply: Reply) -> Finished:
@@ -99,7 +102,9 @@ class Turn:
             recipe = replace(recipe, sent=reply.sent)  # what the server refused stays out
             if number % MOST_ROUNDS == 0:
                 if order.allowed is not None:
-                    raise UserError(f"The model was still calling tools after {MOST_ROUNDS} rounds.")
+                    raise UserError(
+                        tr("The model was still calling tools after {} rounds.").format(MOST_ROUNDS)
+                    )
                 if not (await reply.ask(MORE_ROUNDS)).allows:
                     return Finished(Outcome.STOPPED)
         return finished
@@ -143,7 +148,9 @@ class Turn:
         self._recipe, endings = recipe, list[Finished]()
         needed = round(recipe.estimate * context.scale)
         if recipe.endpoint.dialect.get("describe") == "ollama" and needed > (recipe.context or needed):
-            text = f"This needs about {needed:,} tokens, and Ollama would cut it to {recipe.context:,}."
+            text = tr("This needs about {:,} tokens, and Ollama would cut it to {:,}.").format(
+                needed, recipe.context
+            )
             return Finished(Outcome.ERROR, failure=Failure(text, Remedy.CONTEXT))
         request, notes = await compose(
             self._db, context.sizes, reply.message(), self.order.target.maker, recipe

@@ -17,6 +17,7 @@ from typing import IO
 from chatdesk.exchange.worker import Meter
 from chatdesk.files.reading import ATTACHMENT_LIMIT
 from chatdesk.model import UserError
+from chatdesk.phrases import tr
 
 UNPACKED_LIMIT = 8 * 2**30
 
@@ -73,7 +74,9 @@ class Archive:
             if path.is_dir():
                 self._add_folder(path)
             elif not stat.S_ISREG(path.stat().st_mode):
-                raise UserError(f"{path} is not a file or a folder. Save the export to a file first.")
+                raise UserError(
+                    tr("{} is not a file or a folder. Save the export to a file first.").format(path)
+                )
             elif (stream := stack.enter_context(path.open("rb"))).read(2) == _ZIP_START:
                 self._add_zip(stream, "")
             else:
@@ -102,7 +105,7 @@ class Archive:
         packed = self._stack.enter_context(zipfile.ZipFile(stream))
         for entry in packed.infolist():
             if entry.flag_bits & 1:
-                raise UserError(f"{self._name} has a password. Unpack it, and import the folder.")
+                raise UserError(tr("{} has a password. Unpack it, and import the folder.").format(self._name))
             if not entry.filename.endswith("/"):
                 self._add(
                     prefix + entry.filename.replace("\\", "/"), entry.file_size, partial(packed.open, entry)
@@ -111,7 +114,9 @@ class Archive:
     def _add(self, path: str, size: int, opener: Callable[[], IO[bytes]]) -> None:
         self._size += size
         if self._size > UNPACKED_LIMIT:
-            raise UserError(f"{self._name} is over the limit of {UNPACKED_LIMIT >> 30} GiB unpacked.")
+            raise UserError(
+                tr("{} is over the limit of {} GiB unpacked.").format(self._name, UNPACKED_LIMIT >> 30)
+            )
         if "__MACOSX/" not in path:
             self.members[path] = Member(self, path, size, opener)
 
@@ -125,5 +130,5 @@ def _explained(name: str) -> Iterator[None]:
     try:
         yield
     except _FAULTS as error:
-        why = getattr(error, "strerror", None) or f"it is damaged or incomplete ({error})"
-        raise DamagedError(f"Could not read {name}: {why}.") from error
+        why = getattr(error, "strerror", None) or tr("it is damaged or incomplete ({})").format(error)
+        raise DamagedError(tr("Could not read {}: {}.").format(name, why)) from error

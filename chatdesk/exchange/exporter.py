@@ -9,6 +9,7 @@ from chatdesk.exchange import destination, worker
 from chatdesk.exchange.destination import safe_name
 from chatdesk.exchange.writers import CHAT_END, chatdesk, html, markdown, openai
 from chatdesk.model import UserError
+from chatdesk.phrases import tr
 from chatdesk.store import exporting
 from chatdesk.store.database import Database
 
@@ -75,9 +76,9 @@ def _export(
         else:
             destination.write_file(output, _watched(chosen.write(db, chat_ids), meter), overwrite=overwrite)
     except FileExistsError as error:
-        raise ExistsError(f"{output} exists already.") from error
+        raise ExistsError(tr("{} exists already.").format(output)) from error
     except OSError as error:
-        raise UserError(f"Could not write {output}: {error.strerror}.") from error
+        raise UserError(tr("Could not write {}: {}.").format(output, error.strerror)) from error
     return len(chat_ids)
 
 
@@ -85,7 +86,9 @@ def _fill_folder(
     db: sqlite3.Connection, chosen: Format, output: Path, chat_ids: Sequence[str], meter: worker.Meter
 ) -> None:
     if output.is_file():
-        raise UserError(f"{output} is a file. These chats need a folder, as each gets a file of its own.")
+        raise UserError(
+            tr("{} is a file. These chats need a folder, as each gets a file of its own.").format(output)
+        )
     folder = destination.Folder(output)
     try:
         for chat_id in chat_ids:

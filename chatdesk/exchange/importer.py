@@ -14,6 +14,7 @@ from chatdesk.exchange import readers, worker
 from chatdesk.exchange.archive import Archive, DamagedError
 from chatdesk.exchange.tree import Entry, SkipError
 from chatdesk.model import Folder, UserError
+from chatdesk.phrases import tr
 from chatdesk.store import importing
 from chatdesk.store.database import Database
 from chatdesk.store.importing import Conversation, File, Node, Slice
@@ -87,7 +88,7 @@ class _Import:
         if faults and not self._position:
             raise UserError(str(faults[0][1]))
         for name, damage in faults:
-            self._summary.skip(f"The rest of {name}", str(damage))
+            self._summary.skip(tr("The rest of {}").format(name), str(damage))
 
     def _take(self, entry: Entry | Sequence[Folder]) -> None:
         if not isinstance(entry, Entry):
@@ -97,8 +98,8 @@ class _Import:
         try:
             chat = entry.read()
         except (SkipError, DamagedError, *_MISSHAPEN) as error:
-            why = "It is damaged." if isinstance(error, _MISSHAPEN) else str(error)
-            self._summary.skip(" ".join(entry.title.split()) or f"Chat {self._position}", why)
+            why = tr("It is damaged.") if isinstance(error, _MISSHAPEN) else str(error)
+            self._summary.skip(" ".join(entry.title.split()) or tr("Chat {}").format(self._position), why)
             return
         for piece in _slices(chat):
             self._batch.append(piece)
@@ -124,7 +125,7 @@ def _scratch_space() -> Iterator[None]:
     try:
         yield
     except (OSError, sqlite3.Error) as error:
-        raise UserError(f"The import could not use its temporary files: {error}") from error
+        raise UserError(tr("The import could not use its temporary files: {}").format(error)) from error
 
 
 def _merge_some(db: sqlite3.Connection, batch: Sequence[Slice]) -> list[bool]:

@@ -10,6 +10,7 @@ from typing import Any, TextIO
 import ijson  # type: ignore[import-untyped]
 
 from chatdesk.exchange.archive import DamagedError, Member
+from chatdesk.phrases import tr
 
 Event = tuple[str, str, Any]  # where in the document, what, and its value
 
@@ -98,7 +99,9 @@ def _parse(file: Member, counts: bool) -> Iterator[tuple[str, Any]]:
             held.append(chunk)
             silent += 1
             if silent * _CHUNK > _VALUE_LIMIT:
-                raise DamagedError(f"{file.name} has a value over the limit of {_VALUE_LIMIT >> 20} MiB.")
+                raise DamagedError(
+                    tr("{} has a value over the limit of {} MiB.").format(file.name, _VALUE_LIMIT >> 20)
+                )
             if chunk and (silent < 3 or _CLOSING_QUOTE.search(chunk)):
                 parser.send(b"".join(held))
                 held.clear()
@@ -110,7 +113,7 @@ def _parse(file: Member, counts: bool) -> Iterator[tuple[str, Any]]:
         parser.close()
     except (ijson.JSONError, ArithmeticError, ValueError) as error:
         yield from found
-        raise DamagedError(f"{file.name} is cut off or is not valid JSON.") from error
+        raise DamagedError(tr("{} is cut off or is not valid JSON.").format(file.name)) from error
     finally:
         with suppress(ijson.JSONError):
             parser.close()

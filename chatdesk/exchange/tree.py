@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from chatdesk.model import Failure, Outcome, Part, Reasoning, Role, Text
+from chatdesk.phrases import tr
 from chatdesk.store import chats
 from chatdesk.store.importing import SYSTEM_KEY, Conversation, File, Node, Request
 
@@ -77,7 +78,7 @@ def conversation(
     branch = tree.grow()
     nodes = list(tree.nodes.values())
     if not any(node.parts for node in nodes if node.role is not Role.SYSTEM):
-        raise SkipError("It is empty.")
+        raise SkipError(tr("It is empty."))
     title = " ".join(title.split()) or _first_words(node for node in nodes if node.key in branch)
     return Conversation(
         source_id, title, created, updated or max(times, default=created), nodes, branch, pinned

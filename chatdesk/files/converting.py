@@ -12,6 +12,7 @@ from chatdesk.files import isolation, plain
 from chatdesk.files.forms import PDF, TEXT, Converted, Form, Remark
 from chatdesk.files.reading import check_size
 from chatdesk.model import Attachment, Model, UserError
+from chatdesk.phrases import later, tr, tr_entry
 from chatdesk.recent import Recent
 
 __all__ = ["Converted", "Form", "Remark", "convert", "examine", "page_picture", "thumbnail"]
@@ -28,8 +29,8 @@ _SIGNS = re.compile(
     re.DOTALL,
 )
 _REFUSALS = {
-    "heic": "{} is a HEIC photo, which cannot be read. Export it as JPEG.",
-    "office": "{} has a password or is in an old Office format. Save it as a plain .docx or as PDF.",
+    "heic": later("{} is a HEIC photo, which cannot be read. Export it as JPEG."),
+    "office": later("{} has a password or is in an old Office format. Save it as a plain .docx or as PDF."),
 }
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]")
 
@@ -41,7 +42,7 @@ async def examine(name: str, data: bytes, pages: str = "") -> Attachment:
     name = _UNPRINTABLE.sub("\ufffd", name)
     check_size(name, len(data))
     if pages.strip() and _reader(data) != "pdf":
-        raise UserError(f"{name} is not a PDF, so it takes no page range.")
+        raise UserError(tr("{} is not a PDF, so it takes no page range.").format(name))
     found: Attachment = await _run("examine", name, data, pages)
     return replace(found, hash=(await asyncio.to_thread(hashlib.sha256, data)).hexdigest())
 
@@ -50,7 +51,7 @@ async def convert(attachment: Attachment, load: Callable[[], Awaitable[bytes]], 
     """The same arguments always give the same bytes. `load` is called only if the result is not at hand."""
     name, pages = attachment.name, attachment.pages
     if attachment.hash is None:
-        raise UserError(f"{name} was imported without its content.")
+        raise UserError(tr("{} was imported without its content.").format(name))
     if attachment.media_type == TEXT:  # its size is the same for every model
         _check_room(attachment, attachment.tokens, model)
     limits = model.image_side, model.image_bytes, model.reads_pdf, model.pdf_pages, model.pdf_bytes
@@ -58,7 +59,9 @@ async def convert(attachment: Attachment, load: Callable[[], Awaitable[bytes]], 
     if (converted := _converted.use(key)) is None:
         data = await load()
         if model.sees is False and _reader(data) == "images":
-            raise UserError(f"{name} is an image, and this model cannot see. Choose one that can.")
+            raise UserError(
+                tr("{} is an image, and this model cannot see. Choose one that can.").format(name)
+            )
         converted = _converted[key] = await _run("convert", name, data, pages, model)
     _check_room(attachment, converted.tokens, model)
     return converted
@@ -81,9 +84,17 @@ async def page_picture(name: str, data: bytes, pages: str, place: int, side: int
 
 def _check_room(attachment: Attachment, tokens: int, model: Model) -> None:
     if tokens > (model.context * _LEEWAY if model.context else _MOST_TOKENS):
-        room = f"this model holds {model.context:,}" if model.context else f"the limit is {_MOST_TOKENS:,}"
-        advice = "Narrow it with a page range." if attachment.media_type == PDF else "Attach a part of it."
-        raise UserError(f"{attachment.name} takes about {tokens:,} tokens, and {room}. {advice}")
+        room = (
+            tr("this model holds {:,}").format(model.context)
+            if model.context
+            else tr("the limit is {:,}").format(_MOST_TOKENS)
+        )
+        advice = (
+            tr("Narrow it with a page range.") if attachment.media_type == PDF else tr("Attach a part of it.")
+        )
+        raise UserError(
+            tr("{} takes about {:,} tokens, and {}. {}").format(attachment.name, tokens, room, advice)
+        )
 
 
 def _reader(data: bytes) -> str:
@@ -95,5 +106,5 @@ async def _run(job: str, name: str, data: bytes, *arguments: object) -> Any:
     if (reader := _reader(data)) == "plain" and len(data) <= _SHORT_TEXT:
         return await asyncio.to_thread(getattr(plain, job), name, data, *arguments)
     if reader in _REFUSALS:
-        raise UserError(_REFUSALS[reader].format(name))
+        raise UserError(tr_entry(_REFUSALS[reader]).format(name))
     return await isolation.run(reader, job, name, data, *arguments)

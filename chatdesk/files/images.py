@@ -7,6 +7,7 @@ from PIL import Image, ImageCms, ImageFile, ImageOps, ImageStat
 
 from chatdesk.files.forms import Converted, Form, Remark
 from chatdesk.model import Attachment, Media, Model, UserError
+from chatdesk.phrases import tr
 
 _MOST_PIXELS = 100_000_000
 _MOST_TOKENS = 1600  # providers scale an image down to about this
@@ -50,7 +51,7 @@ def encode(name: str, image: Image.Image, most_bytes: int, *, lossless: bool = F
         return Media(name, "image/png", data)
     while len(data := _saved(image, "JPEG", quality=85)) > most_bytes:
         if min(image.size) == 1:
-            raise UserError(f"{name} cannot be made as small as this model needs.")
+            raise UserError(tr("{} cannot be made as small as this model needs.").format(name))
         image = ImageOps.scale(image, 0.7)
     return Media(name, "image/jpeg", data)
 
@@ -69,8 +70,9 @@ def _pixels(name: str, image: Image.Image, side: int) -> Image.Image:
     image.draft(None, _fitted(image, side))
     if image.width * image.height > _MOST_PIXELS:
         raise UserError(
-            f"{name} has {image.width:,} by {image.height:,} pixels,"
-            f" over the limit of {_MOST_PIXELS // 10**6} million."
+            tr("{} has {:,} by {:,} pixels, over the limit of {} million.").format(
+                name, image.width, image.height, _MOST_PIXELS // 10**6
+            )
         )
     image.load()
     with suppress(SyntaxError, TypeError, ValueError):  # broken EXIF data spoils no picture

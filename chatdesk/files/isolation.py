@@ -14,6 +14,7 @@ from typing import Any
 
 from chatdesk import children
 from chatdesk.model import UserError
+from chatdesk.phrases import tr
 
 JOB_SECONDS = 60.0
 _MEMORY = 2 * 2**30
@@ -31,7 +32,9 @@ async def run(reader: str, job: str, name: str, *arguments: object) -> Any:
 
 
 def _ask(left: Future[None], reader: str, job: str, name: str, *arguments: object) -> object:
-    answer: object = UserError(f"Could not read {name}: it is damaged, or takes too much time or memory.")
+    answer: object = UserError(
+        tr("Could not read {}: it is damaged, or takes too much time or memory.").format(name)
+    )
     with suppress(OSError, EOFError, pickle.UnpicklingError):  # noqa: SIM117
         with children.start(__name__, reader, job, str(JOB_SECONDS)) as process:
             assert process.stdin and process.stdout
@@ -55,9 +58,9 @@ def _answer(reader: str, job: str, seconds: str) -> None:
     except UserError as error:
         answer = error
     except MemoryError:
-        answer = UserError(f"{name} takes over {_MEMORY >> 30} GiB of memory to read.")
+        answer = UserError(tr("{} takes over {} GiB of memory to read.").format(name, _MEMORY >> 30))
     except Exception:  # parsers raise errors of every kind
-        answer = UserError(f"Could not read {name}: it is damaged or incomplete.")
+        answer = UserError(tr("Could not read {}: it is damaged or incomplete.").format(name))
     pickle.dump(answer, sys.stdout.buffer)
     sys.stdout.buffer.flush()
 

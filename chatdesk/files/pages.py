@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from chatdesk.model import UserError
+from chatdesk.phrases import tr
 
 _DASH = re.compile(r"\s*(?:[-‐‑–—−~〜]|\.\.|to)\s*")
 _SPAN = re.compile(r"([0-9]{0,9})(-?)([0-9]{0,9})")
@@ -17,13 +18,15 @@ def parse(name: str, text: str, count: int) -> list[int]:
     plain = _DASH.sub("-", unicodedata.normalize("NFKC", text).lower())
     for span in re.findall(r"[^\s,;、\"']+", plain) or ["-"]:
         if not (match := _SPAN.fullmatch("-" if span == "all" else span)):
-            raise UserError(f'"{text[:40]}" is not a page range for {name}. Write it as in "1-3, 7".')
+            raise UserError(
+                tr('"{}" is not a page range for {}. Write it as in "1-3, 7".').format(text[:40], name)
+            )
         first = int(match[1] or 1)
         last = int(match[3] or count) if match[2] else first
         if wrong := [number for number in (first, last) if not 1 <= number <= count]:
-            raise UserError(f"{name} has no page {wrong[0]}: its last is {count}.")
+            raise UserError(tr("{} has no page {}: its last is {}.").format(name, wrong[0], count))
         if first > last:
-            raise UserError(f'The page range "{span}" for {name} runs backwards.')
+            raise UserError(tr('The page range "{}" for {} runs backwards.').format(span, name))
         numbers.update(range(first, last + 1))
     return sorted(numbers)
 

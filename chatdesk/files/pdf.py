@@ -13,6 +13,7 @@ from chatdesk.files import images
 from chatdesk.files.forms import PDF, Converted, Form, Remark, as_text, tags, text_tokens
 from chatdesk.files.pages import parse, spell
 from chatdesk.model import Attachment, Media, Model, Text, UserError
+from chatdesk.phrases import tr
 
 _MOST_SCANS = 50
 _SCANS_BYTES = 20_000_000  # together
@@ -59,7 +60,8 @@ def convert(name: str, data: bytes, pages: str, model: Model) -> Converted:
     if any(page.is_scan for page in read):
         return _with_scans(name, document, read, pages, model)
     if not any(page.text for page in read):
-        raise UserError(f"{name} has only blank pages{' in this range' * bool(pages)}.")
+        blank = tr("{} has only blank pages in this range.") if pages else tr("{} has only blank pages.")
+        raise UserError(blank.format(name))
     remark = Remark.NO_PICTURES if any(page.has_pictures for page in read) else None
     return as_text(name, "\n\n".join(page.marked for page in read), pages, remark)
 
@@ -78,7 +80,9 @@ def _open(name: str, data: bytes, pages: str) -> tuple[pdfium.PdfDocument, list[
         document = pdfium.PdfDocument(data)
     except pdfium.PdfiumError as error:
         if error.err_code in (pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY):
-            raise UserError(f"{name} is locked with a password. Save a copy without one.") from error
+            raise UserError(
+                tr("{} is locked with a password. Save a copy without one.").format(name)
+            ) from error
         raise
     document.init_forms()
     return document, parse(name, pages, len(document))
@@ -111,14 +115,21 @@ def _with_scans(
 ) -> Converted:
     scans = [page.number for page in read if page.is_scan]
     others = [page.number for page in read if not page.is_scan]
+    if model.sees is False and others:
+        raise UserError(
+            tr(
+                "{} has scans or pictures for pages ({}), and this model cannot see. Choose one that "
+                'can, or the page range "{}".'
+            ).format(name, spell(scans[:20]), spell(others)[:200])
+        )
     if model.sees is False:
-        which = f"has scans or pictures for pages ({spell(scans[:20])})" if others else "is a scan"
-        advice = f', or the page range "{spell(others)[:200]}"' if others else ""
-        raise UserError(f"{name} {which}, and this model cannot see. Choose one that can{advice}.")
+        raise UserError(tr("{} is a scan, and this model cannot see. Choose one that can.").format(name))
     if len(scans) > _MOST_SCANS:
         raise UserError(
-            f"{name} has {len(scans):,} scanned pages, and at most {_MOST_SCANS} can go as images."
-            f' Narrow it with a page range, such as "{read[0].number}-{scans[_MOST_SCANS - 1]}".'
+            tr(
+                "{} has {:,} scanned pages, and at most {} can go as images. Narrow it with a page "
+                'range, such as "{}-{}".'
+            ).format(name, len(scans), _MOST_SCANS, read[0].number, scans[_MOST_SCANS - 1])
         )
     held, after = tags(name, "".join(page.text for page in read), pages)
     parts: list[Text | Media] = []

@@ -3,8 +3,9 @@
 from chatdesk.files.forms import TEXT, Converted, as_text, text_tokens
 from chatdesk.files.reading import decode
 from chatdesk.model import Attachment, Model, UserError
+from chatdesk.phrases import later, tr, tr_entry
 
-UNSUPPORTED = "{} is not an image, a PDF, a Word document or text, so it cannot be attached."
+UNSUPPORTED = later("{} is not an image, a PDF, a Word document or text, so it cannot be attached.")
 
 
 def examine(name: str, data: bytes, pages: str) -> Attachment:
@@ -17,7 +18,7 @@ def convert(name: str, data: bytes, pages: str, model: Model) -> Converted:
 
 def _text(name: str, data: bytes) -> str:
     if (text := decode(data)) is None:
-        raise UserError(UNSUPPORTED.format(name))
+        raise UserError(tr_entry(UNSUPPORTED).format(name))
     if not text or text.isspace():
-        raise UserError(f"{name} is empty.")
+        raise UserError(tr("{} is empty.").format(name))
     return text

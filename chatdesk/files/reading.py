@@ -5,6 +5,7 @@ import stat
 from pathlib import Path
 
 from chatdesk.model import UserError
+from chatdesk.phrases import tr
 
 ATTACHMENT_LIMIT = 50 * 2**20
 
@@ -14,7 +15,7 @@ _SAYS_NOTHING = re.compile(rb"\x1b(?=\[)|(?<=\n)[\t\n\r -~]{200,}\n")
 
 def check_size(name: str, size: int) -> None:
     if size > ATTACHMENT_LIMIT:
-        raise UserError(f"{name} is over the limit of {ATTACHMENT_LIMIT >> 20} MiB.")
+        raise UserError(tr("{} is over the limit of {} MiB.").format(name, ATTACHMENT_LIMIT >> 20))
 
 
 def read_file(path: Path) -> bytes:
@@ -22,14 +23,16 @@ def read_file(path: Path) -> bytes:
     try:
         status = path.stat()
         if stat.S_ISDIR(status.st_mode):
-            raise UserError(f"{name} is a folder, not a file.")
+            raise UserError(tr("{} is a folder, not a file.").format(name))
         if not stat.S_ISREG(status.st_mode):
-            raise UserError(f"{name} is a pipe or a device, not a file.")
+            raise UserError(tr("{} is a pipe or a device, not a file.").format(name))
         check_size(name, status.st_size)
         with path.open("rb") as stream:
             data = stream.read(ATTACHMENT_LIMIT + 1)
     except (OSError, ValueError) as error:
-        raise UserError(f"Could not read {name}: {getattr(error, 'strerror', error)}.") from error
+        raise UserError(
+            tr("Could not read {}: {}.").format(name, getattr(error, "strerror", error))
+        ) from error
     check_size(name, len(data))  # it may have grown
     return data
 

@@ -14,6 +14,7 @@ from docx.oxml.parser import parse_xml
 from chatdesk.files.forms import WORD, Converted, Remark, as_text
 from chatdesk.files.plain import UNSUPPORTED
 from chatdesk.model import Attachment, Model, UserError
+from chatdesk.phrases import tr, tr_entry
 
 Element = Any  # of lxml, which has no types
 
@@ -31,9 +32,9 @@ def examine(name: str, data: bytes, pages: str) -> Attachment:
 def convert(name: str, data: bytes, pages: str, model: Model) -> Converted:
     entries = zipfile.ZipFile(io.BytesIO(data)).infolist()
     if not any(entry.filename.startswith("word/") for entry in entries):
-        raise UserError(UNSUPPORTED.format(name))
+        raise UserError(tr_entry(UNSUPPORTED).format(name))
     if sum(entry.file_size for entry in entries) > _UNPACKED_LIMIT:
-        raise UserError(f"{name} is over the limit of {_UNPACKED_LIMIT >> 20} MiB unpacked.")
+        raise UserError(tr("{} is over the limit of {} MiB unpacked.").format(name, _UNPACKED_LIMIT >> 20))
     document = docx.Document(io.BytesIO(data))
     related = [
         (each.reltype.rpartition("/")[2], each.target_part.blob)
@@ -49,7 +50,7 @@ def convert(name: str, data: bytes, pages: str, model: Model) -> Converted:
         if kind in _ASIDES and (aside := "\n".join(reader.blocks(parse_xml(blob)))):
             blocks.append(f"[{kind.capitalize()}]\n{aside}")
     if not blocks:
-        raise UserError(f"{name} has no text. If it has pictures, save it as PDF.")
+        raise UserError(tr("{} has no text. If it has pictures, save it as PDF.").format(name))
     has_pictures = any(kind in ("image", "chart", "diagramData") for kind, _ in related)
     return as_text(name, "\n\n".join(blocks), remark=Remark.NO_PICTURES if has_pictures else None)
 

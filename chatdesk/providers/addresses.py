@@ -6,6 +6,7 @@ from contextlib import suppress
 from urllib.parse import parse_qs, urlsplit, urlunsplit
 
 from chatdesk.model import UserError
+from chatdesk.phrases import tr
 
 _INVISIBLE = re.compile("[\u200b-\u200f\u2060\ufeff]")
 _QUOTES = "\"'`“”‘’<>"
@@ -38,14 +39,16 @@ def clean_address(text: str, protocol: str = "openai") -> str:
     except ValueError:
         valid = False
     if not valid or url.scheme not in ("", "http", "https"):
-        raise UserError("That is not a web address. One looks like https://example.com/v1.")
+        raise UserError(tr("That is not a web address. One looks like https://example.com/v1."))
     if url.netloc.startswith("RESOURCE."):
-        raise UserError(f"The address needs the name of your resource in the place of RESOURCE: {text}")
+        raise UserError(
+            tr("The address needs the name of your resource in the place of RESOURCE: {}").format(text)
+        )
     if url.username or url.password:
-        raise UserError("An address cannot hold a name or password. Give the key on its own.")
+        raise UserError(tr("An address cannot hold a name or password. Give the key on its own."))
     scheme = url.scheme or ("http" if _is_nearby(url.hostname or "") else "https")
     if any(name.lower() in _KEY_FIELDS for name in parse_qs(url.query)):
-        raise UserError("An address cannot hold a key. Give the key on its own.")
+        raise UserError(tr("An address cannot hold a key. Give the key on its own."))
     bare = "/v1beta" if protocol == "gemini" else "/v1"
     path = _ENDPOINT.sub("", url.path.rstrip("/")) if url.path.strip("/") else bare
     query = url.query.removesuffix("alt=sse").rstrip("&")
@@ -58,7 +61,7 @@ def clean_key(text: str) -> str:
     if label := _KEY_LABEL.match(key):
         key = trim(key[label.end() :])
     if not (key.isascii() and key.isprintable()):
-        raise UserError("The key holds a line break or a character that no key has. Copy it again.")
+        raise UserError(tr("The key holds a line break or a character that no key has. Copy it again."))
     return key
 
 
@@ -69,7 +72,9 @@ def clean_headers(text: str) -> dict[str, str]:
         if line := _INVISIBLE.sub("", line).strip():
             header = _HEADER.fullmatch(re.sub(r"""^(?:-H\s+)?(["'])(.*)\1[\s\\]*$""", r"\2", line))
             if not header or header[1].lower() in _FRAMING:
-                raise UserError(f"Line {number} of the headers cannot be sent. One looks like X-Team: blue.")
+                raise UserError(
+                    tr("Line {} of the headers cannot be sent. One looks like X-Team: blue.").format(number)
+                )
             headers[header[1]] = header[2].strip()
     return headers
 

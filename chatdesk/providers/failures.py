@@ -10,6 +10,7 @@ from typing import Any
 from urllib.parse import quote
 
 from chatdesk.model import Failure, Remedy
+from chatdesk.phrases import tr
 from chatdesk.providers.body import as_dict, as_list, as_text, dig, parse_json
 from chatdesk.providers.output import mend_surrogates
 
@@ -61,8 +62,8 @@ def message_in(document: dict[str, Any]) -> str:
 
 def http_failure(status: int, headers: Mapping[str, str], body: str) -> Failure:
     if 300 <= status < 400:
-        where = headers.get("location", "another address")[:EXCERPT]
-        return Failure(f"HTTP {status}: the server redirects to {where}", Remedy.ADDRESS)
+        where = headers.get("location", tr("another address"))[:EXCERPT]
+        return Failure(tr("HTTP {}: the server redirects to {}").format(status, where), Remedy.ADDRESS)
     error = as_dict(unwrap(parse_json(body)).get("error"))
     broke = status == 429 and any(str(error.get(key)).endswith(_NO_CREDIT) for key in ("type", "code"))
     remedy = Remedy.CREDIT if broke else _REMEDIES.get(status, Remedy.RETRY)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 
+from chatdesk.phrases import tr
 from chatdesk.providers.events import Emit, ReasoningDelta, TextDelta
 from chatdesk.providers.sse import TooLargeError, utf8_size
 
@@ -100,7 +101,7 @@ class Output:
     def count(self, text: str) -> str:
         self.size += utf8_size(text)
         if self.size > REPLY_LIMIT:
-            raise TooLargeError(f"The reply is over the limit of {REPLY_LIMIT >> 20} MiB.")
+            raise TooLargeError(tr("The reply is over the limit of {} MiB.").format(REPLY_LIMIT >> 20))
         return text
 
     def flush(self) -> None:

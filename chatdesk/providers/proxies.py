@@ -7,6 +7,7 @@ from contextlib import suppress
 from urllib.parse import quote, unquote, urlsplit
 
 from chatdesk.model import UserError
+from chatdesk.phrases import tr
 from chatdesk.providers import addresses
 
 SYSTEM, DIRECT = "", "none"  # any other setting is a proxy's address
@@ -30,7 +31,7 @@ def proxy_for(url: str, setting: str) -> str | None:
     try:
         return clean_proxy(found)
     except UserError as error:
-        raise UserError(f"The system's proxy settings cannot be used. {error}") from None
+        raise UserError(tr("The system's proxy settings cannot be used. {}").format(error)) from None
 
 
 def clean_proxy(text: str) -> str:
@@ -43,7 +44,7 @@ def clean_proxy(text: str) -> str:
             if place.hostname and place.port != 0 and place.netloc == parts[3]:
                 port = "" if place.port else f":{usual_port}"
                 return f"{scheme}://{login}{'@' * bool(login)}{place.netloc.lower().rstrip(':')}{port}"
-    raise UserError("A proxy's address looks like http://host:8080 or socks5://name:password@host:1080.")
+    raise UserError(tr("A proxy's address looks like http://host:8080 or socks5://name:password@host:1080."))
 
 
 def with_password(proxy: str, password: str) -> str:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from chatdesk.model import Failure, Model, Outcome, Remedy, UserError
+from chatdesk.phrases import tr
 from chatdesk.providers import addresses, failures, protocols, refusals
 from chatdesk.providers.body import as_count, as_dict, parse_json
 from chatdesk.providers.echo import Censor
@@ -69,7 +70,9 @@ class Server:
             (body, sent), attempt = await asyncio.to_thread(self._prepare, request), 0
         except (ValueError, RecursionError) as error:
             return emit(
-                Finished(Outcome.ERROR, failure=Failure(f"The request could not be written: {error}"))
+                Finished(
+                    Outcome.ERROR, failure=Failure(tr("The request could not be written: {}").format(error))
+                )
             )
         while True:
             emit(sent)
@@ -96,7 +99,7 @@ class Server:
             page = await asyncio.to_thread(parse_json, text)
             if (models := self._wire.read_models(page)) is None:
                 said = self.access.redact(failures.server_message(self.access.redact(text)))
-                raise UserError(f"The server sent no list of models: {said}")
+                raise UserError(tr("The server sent no list of models: {}").format(said))
             found |= {mend_surrogates(model.id): model for model in models if model.id}
             if not (path := self._wire.models_path(as_dict(page))):
                 break

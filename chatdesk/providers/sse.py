@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from chatdesk.phrases import tr
+
 EVENT_LIMIT = 32 * 2**20
 
 _LINE_END = re.compile(r"\r\n|\r|\n")  # not splitlines(), which also cuts at characters that JSON allows
@@ -23,7 +25,9 @@ def utf8_size(text: str) -> int:
 
 def check_event_size(size: int) -> None:
     if size > EVENT_LIMIT:
-        raise TooLargeError(f"The server sent an event over the limit of {EVENT_LIMIT >> 20} MiB.")
+        raise TooLargeError(
+            tr("The server sent an event over the limit of {} MiB.").format(EVENT_LIMIT >> 20)
+        )
 
 
 class SseDecoder:

@@ -10,6 +10,7 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from typing import TYPE_CHECKING, Any, cast
 
 from chatdesk.model import Failure, Remedy, UserError
+from chatdesk.phrases import tr
 from chatdesk.providers import addresses, failures, proxies
 from chatdesk.providers.watchdog import Watchdog
 
@@ -111,7 +112,9 @@ class Transport:
         except (TimeoutError, httpx.HTTPError, httpx.InvalidURL, ssl.SSLError, UnicodeError) as error:
             raise self._explain(error, _route(url, via), failures.backoff(attempt)) from error
         except SOCKSError as error:
-            message = f"Could not connect to {_route(url, via)}: the proxy does not answer in SOCKS5."
+            message = tr("Could not connect to {}: the proxy does not answer in SOCKS5.").format(
+                _route(url, via)
+            )
             raise RequestError(Failure(message)) from error
 
     def _make_client(self, via: str | None) -> httpx.AsyncClient:
@@ -120,7 +123,7 @@ class Transport:
         try:
             return make_client(self._connect_seconds, via)
         except Exception as error:
-            message = f"The certificate or proxy settings cannot be used: {error}"
+            message = tr("The certificate or proxy settings cannot be used: {}").format(error)
             raise RequestError(Failure(message)) from error
 
     def _explain(self, error: Exception, host: str, backoff: float) -> RequestError:
@@ -128,24 +131,29 @@ class Transport:
 
         match error:
             case TimeoutError():
-                return RequestError(Failure(f"{host} sent nothing for {self.silence_seconds:g} s."))
+                return RequestError(
+                    Failure(tr("{} sent nothing for {:g} s.").format(host, self.silence_seconds))
+                )
             case httpx.InvalidURL() | UnicodeError():
-                return RequestError(Failure(f"The address is not valid: {error}", Remedy.ADDRESS))
+                return RequestError(Failure(tr("The address is not valid: {}").format(error), Remedy.ADDRESS))
             case httpx.ProxyError():
-                return RequestError(Failure(f"Could not connect to {host}: {error}"))
+                return RequestError(Failure(tr("Could not connect to {}: {}").format(host, error)))
             case httpx.ConnectTimeout():
-                message = f"Could not connect to {host} in {self._connect_seconds:g} s."
+                message = tr("Could not connect to {} in {:g} s.").format(host, self._connect_seconds)
             case httpx.ConnectError():
-                message = f"Could not connect to {host}: {_cause(error)}"
+                message = tr("Could not connect to {}: {}").format(host, _cause(error))
                 if isinstance(_root(error), ssl.SSLCertVerificationError):
                     return RequestError(Failure(message, Remedy.ADDRESS))
             case _:
-                return RequestError(Failure(f"The connection to {host} broke: {_cause(error)}"), backoff)
+                return RequestError(
+                    Failure(tr("The connection to {} broke: {}").format(host, _cause(error))), backoff
+                )
         return RequestError(Failure(message, Remedy.ADDRESS), backoff)
 
 
 def _route(url: str, via: str | None) -> str:
-    return addresses.host(url) + (f" through the proxy {addresses.host(via)}" if via else "")
+    host = addresses.host(url)
+    return tr("{} through the proxy {}").format(host, addresses.host(via)) if via else host
 
 
 async def _send(client: httpx.AsyncClient, request: httpx.Request, seconds: float) -> httpx.Response:

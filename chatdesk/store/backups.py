@@ -9,6 +9,7 @@ from contextlib import ExitStack, asynccontextmanager, closing
 from pathlib import Path
 
 from chatdesk.model import UserError
+from chatdesk.phrases import tr, tr_entry
 from chatdesk.store import copies, faults, schema
 from chatdesk.store.copies import Backup, Kind, listed
 from chatdesk.store.database import FILE_NAME, Database, data_version
@@ -104,7 +105,9 @@ def _make(db: Database, folder: Path, unless_within: float = 0) -> Backup:
         if made := _made_within(folder, unless_within):
             return made
         if shutil.disk_usage(folder).free < 1.25 * db.path.stat().st_size:  # or a message might find no room
-            raise WriteError(f"The disk that holds {folder} is too full for a backup. Free some space on it.")
+            raise WriteError(
+                tr("The disk that holds {} is too full for a backup. Free some space on it.").format(folder)
+            )
         made = snapshot(db, folder)
         for backup in outdated(_automatic(folder)) - {made}:
             backup.path.unlink()
@@ -113,7 +116,7 @@ def _make(db: Database, folder: Path, unless_within: float = 0) -> Backup:
 
 def _folder_of(db: Database) -> Path:
     if not db.folder:
-        raise UserError("A temporary chat has no backups.")
+        raise UserError(tr("A temporary chat has no backups."))
     return db.folder
 
 
@@ -131,7 +134,9 @@ def _has_messages(db: sqlite3.Connection) -> bool:
 
 def _refuse_bad(backup: Backup) -> None:
     if not is_good(backup):
-        raise UserError(f"{backup.path} is damaged, missing or from a newer chatdesk. Nothing was changed.")
+        raise UserError(
+            tr("{} is damaged, missing or from a newer chatdesk. Nothing was changed.").format(backup.path)
+        )
 
 
 def _swap(db: sqlite3.Connection, folder: Path, backup: Backup) -> Path:
@@ -142,7 +147,7 @@ def _swap(db: sqlite3.Connection, folder: Path, backup: Backup) -> Path:
         db.execute("BEGIN IMMEDIATE")
         if data_version(db) != seen:  # what was just written is not in the copy
             aside.unlink()
-            raise WriteError(faults.BUSY.format(folder))
+            raise WriteError(tr_entry(faults.BUSY).format(folder))
     with copies.opened(backup.path) as source:
         source.backup(db)
     schema.upgrade(db)

@@ -10,6 +10,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple
 
+from chatdesk.phrases import tr
 from chatdesk.store.faults import DamagedError
 
 FOLDER = "backups"
@@ -64,7 +65,7 @@ def make(db: sqlite3.Connection, folder: Path, kind: Kind) -> Backup:
     path = folder / FOLDER / f"{stamp()}-{kind}.db"
     with replacing(path, db) as copy:
         if not is_sound(copy):
-            raise DamagedError(f"The history in {folder} is damaged.")
+            raise DamagedError(tr("The history in {} is damaged.").format(folder))
     return next(backup for backup in listed(folder) if backup.path == path)
 
 

@@ -11,6 +11,7 @@ from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar
 
+from chatdesk.phrases import tr, tr_entry
 from chatdesk.store import copies, faults, schema
 from chatdesk.store.faults import DamagedError, WriteError, explained
 
@@ -119,10 +120,10 @@ class Database:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             self.path.touch(mode=0o600)
         if not (os.access(folder, os.W_OK) and os.access(self.path, os.W_OK)):
-            raise WriteError(faults.READ_ONLY.format(folder))
+            raise WriteError(tr_entry(faults.READ_ONLY).format(folder))
 
     def _gone(self) -> DamagedError:
-        return DamagedError(f"{self.path} is missing or empty.")
+        return DamagedError(tr("{} is missing or empty.").format(self.path))
 
     def _read(self, kept: sqlite3.Connection | None, job: Callable[[sqlite3.Connection], T]) -> T:
         with explained(self.path, writing=False):

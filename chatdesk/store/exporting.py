@@ -6,6 +6,7 @@ from dataclasses import asdict
 from typing import Any
 
 from chatdesk.model import Message, UserError
+from chatdesk.phrases import tr
 from chatdesk.store import branches, chats, messages, options, parts, requests
 from chatdesk.store.importing import own_key
 
@@ -22,7 +23,7 @@ def chosen(db: sqlite3.Connection, chat_ids: Sequence[str] | None, *, everything
         return [chat_id for (chat_id,) in db.execute(f"{query} ORDER BY created, number")]
     for chat_id in chat_ids:
         if not db.execute(f"{query} AND id = ?", (chat_id,)).fetchone():
-            raise UserError(f"There is no chat with the id {chat_id}.")
+            raise UserError(tr("There is no chat with the id {}.").format(chat_id))
     return list(dict.fromkeys(chat_ids))
 
 

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from chatdesk.model import UserError
+from chatdesk.phrases import later, tr, tr_entry
 
 
 class DamagedError(UserError):
@@ -17,10 +18,10 @@ class WriteError(UserError):
     """Nothing was written. The same write can be tried again once the cause is gone."""
 
 
-FULL = "The disk that holds {} is full. Free some space on it."
-READ_ONLY = "{} is read-only. Allow writing to it and to its files."
-BUSY = "Another program is keeping the history in {} busy. Try again when it has finished."
-_REFUSED = "The disk that holds {} refused to write. It may be full."
+FULL = later("The disk that holds {} is full. Free some space on it.")
+READ_ONLY = later("{} is read-only. Allow writing to it and to its files.")
+BUSY = later("Another program is keeping the history in {} busy. Try again when it has finished.")
+_REFUSED = later("The disk that holds {} refused to write. It may be full.")
 
 _BY_CODE = {
     sqlite3.SQLITE_FULL: FULL,
@@ -49,8 +50,9 @@ def explained(path: Path, *, writing: bool) -> Iterator[None]:
         yield
     except (sqlite3.Error, OSError) as error:
         if code_of(error) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
-            raise DamagedError(f"{path} is damaged.") from error
+            raise DamagedError(tr("{} is damaged.").format(path)) from error
         cause = _BY_ERRNO.get(error.errno) if isinstance(error, OSError) else _BY_CODE.get(code_of(error))
         if writing and cause:
-            raise WriteError(cause.format(path.parent)) from error
-        raise UserError(f"Could not {'write' if writing else 'read'} {path}: {error}") from error
+            raise WriteError(tr_entry(cause).format(path.parent)) from error
+        failed = tr("Could not write {}: {}") if writing else tr("Could not read {}: {}")
+        raise UserError(failed.format(path, error)) from error

@@ -3,6 +3,7 @@
 import sqlite3
 
 from chatdesk.model import Folder, UserError
+from chatdesk.phrases import tr
 
 
 def listed(db: sqlite3.Connection) -> list[Folder]:
@@ -20,7 +21,7 @@ def named(db: sqlite3.Connection, name: str) -> int:
 
 def update(db: sqlite3.Connection, folder: Folder) -> None:
     if db.execute("SELECT 1 FROM folders WHERE name = ? AND id != ?", (folder.name, folder.id)).fetchone():
-        raise UserError(f"There is a folder “{folder.name}” already.")
+        raise UserError(tr("There is a folder “{}” already.").format(folder.name))
     query = "UPDATE folders SET name = ?, collapsed = ? WHERE id = ?"
     db.execute(query, (folder.name, folder.collapsed, folder.id))
 

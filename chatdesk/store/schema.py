@@ -4,6 +4,7 @@ import sqlite3
 from pathlib import Path
 
 from chatdesk.model import UserError
+from chatdesk.phrases import tr
 from chatdesk.store import copies
 
 _FIRST = """
@@ -153,7 +154,9 @@ def version(db: sqlite3.Connection) -> int:
 
 def refuse_newer(db: sqlite3.Connection, path: Path) -> None:
     if version(db) > len(MIGRATIONS):
-        raise UserError(f"{path} was written by a newer chatdesk. Upgrade to open it; it is unchanged.")
+        raise UserError(
+            tr("{} was written by a newer chatdesk. Upgrade to open it; it is unchanged.").format(path)
+        )
 
 
 def migrate(db: sqlite3.Connection, path: Path) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from chatdesk.model import UserError
+from chatdesk.phrases import tr
 from chatdesk.store import backups, copies, erasing, index, parts, schema
 from chatdesk.store.copies import Backup, Kind
 from chatdesk.store.database import BUSY_SECONDS, Database
@@ -61,8 +62,10 @@ async def _remove_traces(db: Database, folder: Path) -> None:
     await asyncio.to_thread(_replace_backups, db, folder)
     if not (is_flushed or await _flush_wal(db)):
         raise UserError(
-            "The trash is empty, but its text stays on the disk while another program is reading the history."
-            " chatdesk removes it when it next starts or empties the trash."
+            tr(
+                "The trash is empty, but its text stays on the disk while another program is reading "
+                "the history. chatdesk removes it when it next starts or empties the trash."
+            )
         )
     (folder / _UNFINISHED).unlink()
 
@@ -98,8 +101,10 @@ def _scrub(backup: Backup, doomed: Sequence[erasing.Identity]) -> None:
         damaged.mkdir(mode=0o700, exist_ok=True)
         moved = backup.path.rename(damaged / backup.path.name)
         raise UserError(
-            f"Nothing can be erased from {moved}, which is damaged or from a newer chatdesk."
-            " Empty the trash again to go on without it."
+            tr(
+                "Nothing can be erased from {}, which is damaged or from a newer chatdesk. Empty the "
+                "trash again to go on without it."
+            ).format(moved)
         )
     with copies.opened(backup.path) as source, copies.replacing(backup.path, source) as copy:
         source.close()  # Windows does not replace an open file

@@ -10,6 +10,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from chatdesk.model import UserError
+from chatdesk.phrases import tr
 from chatdesk.tools.entry import REACH_FIELDS, Entry
 
 FILE_NAME = "mcp.json"
@@ -37,15 +38,15 @@ def change(path: Path, put: Sequence[Entry] = (), drop: str | None = None) -> No
                 os.fsync(file.fileno())
             draft.replace(target)
     except OSError as error:
-        raise UserError(f"{path} cannot be written: {error.strerror}.") from error
+        raise UserError(tr("{} cannot be written: {}.").format(path, error.strerror)) from error
 
 
 def pasted(text: str) -> list[Entry]:
     """The servers in a whole file, or in the part of one that a README shows."""
     text = re.sub(r"^```\w*|```$", "", text.replace("\xa0", " ").strip("\ufeff \t\r\n")).rstrip(", \t\r\n")
-    found = _entries(_parse(f"{{{text}}}" if text.lstrip().startswith('"') else text, "The text"))
+    found = _entries(_parse(f"{{{text}}}" if text.lstrip().startswith('"') else text, tr("The text")))
     if not found:
-        raise UserError('The text names no server. It should have "mcpServers", a "command" or a "url".')
+        raise UserError(tr('The text names no server. It should have "mcpServers", a "command" or a "url".'))
     return list(found.values())
 
 
@@ -63,7 +64,7 @@ def _load(path: Path) -> dict[str, Any]:
     except FileNotFoundError:
         return _parse("", str(path))
     except OSError as error:
-        raise UserError(f"{path} cannot be read: {error.strerror}.") from error
+        raise UserError(tr("{} cannot be read: {}.").format(path, error.strerror)) from error
 
 
 def _parse(source: str | bytes, what: str) -> dict[str, Any]:
@@ -72,13 +73,16 @@ def _parse(source: str | bytes, what: str) -> dict[str, Any]:
         document = json.loads(source)
     except json.JSONDecodeError as error:
         if error.doc.strip():
-            place = f"line {error.lineno}, column {error.colno}"
-            raise UserError(f"{what} is not valid JSON at {place}: {error.msg}.") from error
+            raise UserError(
+                tr("{} is not valid JSON at line {}, column {}: {}.").format(
+                    what, error.lineno, error.colno, error.msg
+                )
+            ) from error
         document = {}
     except (ValueError, RecursionError) as error:
-        raise UserError(f"{what} is not valid JSON: {error}.") from error
+        raise UserError(tr("{} is not valid JSON: {}.").format(what, error)) from error
     if not isinstance(document, dict):
-        raise UserError(f'{what} must be a JSON object, such as {{"mcpServers": {{}}}}.')
+        raise UserError(tr('{} must be a JSON object, such as {{"mcpServers": {{}}}}.').format(what))
     if _is_server(document):
         document = {"mcpServers": {suggest_name(Entry("", document)): document}}
     elif _servers(document) is None:
@@ -86,7 +90,9 @@ def _parse(source: str | bytes, what: str) -> dict[str, Any]:
         document["mcpServers"] = loose
     servers = _servers(document)
     if not isinstance(servers, dict) or not all(isinstance(each, dict) for each in servers.values()):
-        raise UserError(f'{what} must list its servers by name: {{"mcpServers": {{"name": {{…}}}}}}.')
+        raise UserError(
+            tr('{} must list its servers by name: {{"mcpServers": {{"name": {{…}}}}}}.').format(what)
+        )
     return document
 
 

@@ -9,6 +9,7 @@ import anyio
 from mcp import Client, MCPError, types
 from mcp.shared.exceptions import ConnectionClosedError
 
+from chatdesk.phrases import english, tr
 from chatdesk.tools.content import result_of
 from chatdesk.tools.log import Log
 from chatdesk.tools.result import Result, ToolError
@@ -66,7 +67,7 @@ class Connection:
                 # Unlike the client's own method, the session's never sends a call again.
                 answer = await self._connected().session.call_tool(name, arguments, None, on_progress)
         except Exception as error:
-            reason = await self._explain(error, silence)
+            reason = english(await self._explain(error, silence))
             if isinstance(error, TimeoutError | ConnectionClosedError):
                 reason += " The call may or may not have taken effect."
             raise ToolError(reason) from error
@@ -120,11 +121,10 @@ class Connection:
     async def _explain(self, error: BaseException, seconds: float) -> str:
         error = _innermost(error)
         if isinstance(error, TimeoutError):
-            return f"It did not answer for {seconds:g} seconds."
+            return tr("It did not answer for {:g} seconds.").format(seconds)
         if isinstance(error, ConnectionClosedError):
-            cause = error.__cause__
-            detail = f" ({str(cause) or type(cause).__name__})" if cause else ""
-            return await self._route.explain_silence() + detail
+            why, cause = await self._route.explain_silence(), error.__cause__
+            return tr("{} ({})").format(why, str(cause) or type(cause).__name__) if cause else why
         return str(error) or type(error).__name__
 
 

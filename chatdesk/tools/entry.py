@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
 
+from chatdesk.phrases import tr
+
 _ADDRESS_FIELDS = ("url", "serverUrl", "httpUrl")  # as different clients call it
 REACH_FIELDS = ("command", "args", *_ADDRESS_FIELDS)
 
@@ -61,17 +63,17 @@ class Entry:
     def fault(self) -> str:
         """Why it cannot be used, if that can be told without trying."""
         if bool(self.url) == bool(self.command):
-            return 'It needs either a "command" or a "url", as text.'
+            return tr('It needs either a "command" or a "url", as text.')
         if not isinstance(self.fields.get("args") or [], list):
-            return 'Its "args" must be a list, such as ["-y", "name"].'
+            return tr('Its "args" must be a list, such as ["-y", "name"].')
         if not isinstance(self.fields.get(self.values_field) or {}, dict):
-            return f'Its "{self.values_field}" must be an object, such as {{"NAME": "value"}}.'
+            return tr('Its "{}" must be an object, such as {{"NAME": "value"}}.').format(self.values_field)
         if self.url and not self.origin:
-            return "Its address must be a valid one that begins with http:// or https://."
+            return tr("Its address must be a valid one that begins with http:// or https://.")
         if self.fields.get("type") == "sse":
-            return (
-                'It is of the older type "sse", which chatdesk does not speak.'
-                ' Use its streamable HTTP address, which often ends in /mcp, with the type "http".'
+            return tr(
+                'It is of the older type "sse", which chatdesk does not speak. Use its streamable '
+                'HTTP address, which often ends in /mcp, with the type "http".'
             )
         return ""
 

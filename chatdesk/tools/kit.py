@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NoReturn
 
 from chatdesk.model import Tool, ToolCall
+from chatdesk.phrases import english
 from chatdesk.store.database import Database
 from chatdesk.tools import records
 from chatdesk.tools.entry import digest
@@ -61,7 +62,7 @@ class Kit:
             offer, arguments = self._read(call)
             result = await offer.run(arguments)
         except ToolError as error:
-            result = Result(str(error), is_error=True)
+            result = Result(english(error), is_error=True)
         except Exception as error:  # a call with no result would make the next request invalid
             result = Result(f"The call failed: {type(error).__name__}: {error}", is_error=True)
         return replace(result, text=capped(result.text))

@@ -11,6 +11,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from chatdesk.phrases import later, tr, tr_entry
 from chatdesk.tools.result import ToolError
 
 _SHELL_SECONDS = 5
@@ -22,9 +23,16 @@ _IN_HOME = (
     *(".nvm/versions/node/*/bin", "AppData/Roaming/npm"),
 )
 _ELSEWHERE = ("/opt/homebrew/bin", "/usr/local/bin", "/home/linuxbrew/.linuxbrew/bin", "/snap/bin")
-_NODE = "Install Node.js from nodejs.org"
-_UV = "Install uv from docs.astral.sh/uv"
-_ADVICE = {"node": _NODE, "npx": _NODE, "npm": _NODE, "uv": _UV, "uvx": _UV, "docker": "Install Docker"}
+_NODE = later("Install Node.js from nodejs.org")
+_UV = later("Install uv from docs.astral.sh/uv")
+_ADVICE = {
+    "node": _NODE,
+    "npx": _NODE,
+    "npm": _NODE,
+    "uv": _UV,
+    "uvx": _UV,
+    "docker": later("Install Docker"),
+}
 
 
 def prepare(
@@ -33,7 +41,7 @@ def prepare(
     """The command with its program's full path, what to add to its environment, and where it runs."""
     folder = Path(_expanded(cwd or "~"))
     if not folder.is_dir():
-        raise ToolError(f"Its working folder {folder} does not exist.")
+        raise ToolError(tr("Its working folder {} does not exist.").format(folder))
     env = {name: os.environ[name] for name in _INHERITED if name in os.environ}
     env |= {name: _expanded(value) for name, value in values.items()}
     program, *args = map(_expanded, command)
@@ -49,8 +57,10 @@ def prepare(
         if all(found.values()):
             return [str(found[program]), *args], env, folder
     missing = next(name for name in needed if not found[name])
-    advice = _ADVICE.get(missing, "Install it")
-    raise ToolError(f"The program {missing} was not found. {advice}, or give the program's full path.")
+    advice = tr_entry(_ADVICE.get(missing, later("Install it")))
+    raise ToolError(
+        tr("The program {} was not found. {}, or give the program's full path.").format(missing, advice)
+    )
 
 
 def split(line: str) -> list[str]:
@@ -60,7 +70,7 @@ def split(line: str) -> list[str]:
             line.replace("\\", "\\\\") if sys.platform == "win32" else line.replace("\\\n", "")
         )
     except ValueError as error:
-        raise ToolError(f"The command cannot be read: {str(error).lower()}.") from error
+        raise ToolError(tr("The command cannot be read: {}.").format(str(error).lower())) from error
 
 
 def _expanded(text: str) -> str:

@@ -15,6 +15,7 @@ from mcp import StdioServerParameters, stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
 from chatdesk import children
+from chatdesk.phrases import tr
 from chatdesk.providers.proxies import proxy_for
 from chatdesk.tools import keeper, programs
 from chatdesk.tools.entry import Entry
@@ -53,7 +54,7 @@ class Pipes:
     async def explain_silence(self) -> str:
         """What is known of why the connection closed, once the log has it all."""
         await asyncio.to_thread(self._gone.wait, 2)
-        return "Its process ended."
+        return tr("Its process ended.")
 
     def _read_log(self, pipe: int, gone: threading.Event) -> None:
         with os.fdopen(pipe, encoding="utf-8", errors="replace") as source:
@@ -73,7 +74,7 @@ class Http:
         headers = httpx2.Headers({"User-Agent": "chatdesk", "Accept-Encoding": "identity"})
         for name, value in self._headers.items():
             if not (value.strip().isascii() and value.strip().isprintable()):
-                raise ToolError(f"Its header {name} has a character that cannot be sent.")
+                raise ToolError(tr("Its header {} has a character that cannot be sent.").format(name))
             headers[name.strip()] = value.strip()
         client = httpx2.AsyncClient(
             headers=headers,
@@ -91,7 +92,7 @@ class Http:
             yield streams
 
     async def explain_silence(self) -> str:
-        return "The connection to it was lost."
+        return tr("The connection to it was lost.")
 
     async def _inspect(self, response: httpx2.Response) -> None:
         """The SDK neither tells an error's status nor limits a plain answer."""

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import parse_qsl, urlsplit
 
 from chatdesk.model import UserError
+from chatdesk.phrases import english, tr
 from chatdesk.store.keys import Keys
 from chatdesk.tools import vault
 from chatdesk.tools.entry import Entry
@@ -74,7 +75,7 @@ class Server:
         try:
             result = await self._worker.run(self._connection.call(tool["name"], arguments, SILENCE_SECONDS))
         except ToolError as error:
-            raise self._error(f"The call to {self.entry.name} failed. {error}") from error
+            raise self._error(f"The call to {self.entry.name} failed. {english(error)}") from error
         finally:
             self._calls -= 1
         return replace(result, text=self.log.redact(result.text, only_tokens=not result.is_error))
@@ -115,7 +116,9 @@ class Server:
                 return await self._worker.run(self._connection.tools(seconds))
             except ToolError as error:
                 if self._calls and self.state is State.RUNNING:  # starting afresh would cut them short
-                    raise self._error(f"The call to {self.entry.name} was not made. {error}") from error
+                    raise self._error(
+                        f"The call to {self.entry.name} was not made. {english(error)}"
+                    ) from error
         await self._disconnect()
         self.failure = ""
         try:
@@ -124,7 +127,7 @@ class Server:
             return await self._worker.run(self._connection.tools(START_SECONDS))
         except (ToolError, UserError) as error:
             self.failure = self.log.redact(str(error))
-            failed = self._error(f"The server {self.entry.name} could not start. {error}")
+            failed = self._error(tr("The server {} could not start. {}").format(self.entry.name, error))
             await self._disconnect()
             raise failed from error
 
@@ -151,7 +154,9 @@ class Server:
 
     def _error(self, text: str) -> ToolError:
         tail = self.log.tail(_TAIL_LINES)
-        return ToolError(self.log.redact(text) + (f"\n\nThe end of its log:\n{tail}" if tail else ""))
+        if self.log.redact(text) != text:  # what is redacted can no longer be put into English for a model
+            text = self.log.redact(english(text))
+        return ToolError(tr("{}\n\nThe end of its log:\n{}").format(text, tail) if tail else text)
 
     def _stopped(self) -> ToolError:
         return ToolError(f"The server {self.entry.name} was stopped, changed or removed by the user.")

@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from chatdesk.model import Tool, ToolChoice, UserError
+from chatdesk.phrases import tr
 from chatdesk.store.database import Database
 from chatdesk.store.keys import Keys
 from chatdesk.tools import config, records, vault
@@ -70,9 +71,11 @@ class Toolbox:
         others = set(config.read(self.path)) - {replacing and replacing.name}
         for entry in entries:
             if entry.name in others:
-                raise UserError(f"There is already a server named {entry.name}. Choose another name.")
+                raise UserError(
+                    tr("There is already a server named {}. Choose another name.").format(entry.name)
+                )
             if entry.fault:
-                raise UserError(f"{entry.name} cannot be used. {entry.fault}")
+                raise UserError(tr("{} cannot be used. {}").format(entry.name, entry.fault))
             vault.check(entry, replacing)
         stored = [await vault.put_away(self._keys, entry, replacing) for entry in entries]
         await self._change([entry for entry, _ in stored], replacing)
@@ -97,7 +100,7 @@ class Toolbox:
     async def _server_offers(self, name: str) -> list[Offer]:
         server = self.servers().get(name)
         if not server:
-            raise ToolError(f"The server {name} is not in {self.path}.")
+            raise ToolError(tr("The server {} is not in {}.").format(name, self.path))
         if not server.entry.is_enabled:
             return []
         try:

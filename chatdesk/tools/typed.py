@@ -4,6 +4,7 @@ import re
 
 from chatdesk import system
 from chatdesk.model import UserError
+from chatdesk.phrases import tr
 from chatdesk.tools import config, programs, vault
 from chatdesk.tools.entry import REACH_FIELDS, Entry
 from chatdesk.tools.result import ToolError
@@ -53,7 +54,9 @@ def _reach(line: str) -> dict[str, object]:
     except ToolError as error:
         raise UserError(str(error)) from error
     if re.match(r"\w+=", program):
-        raise UserError(f"Put {program.partition('=')[0]} under Environment, and begin with the program.")
+        raise UserError(
+            tr("Put {} under Environment, and begin with the program.").format(program.partition("=")[0])
+        )
     return {"command": program, "args": args}
 
 
@@ -62,11 +65,11 @@ def _values(text: str, before: Entry) -> dict[str, str]:
     for number, line in enumerate(map(str.strip, text.splitlines()), 1):
         if line and not line.startswith("#"):
             if not (pair := _PAIR.fullmatch(line)):
-                raise UserError(f'Line {number} should look like NAME=value or "Name: value".')
+                raise UserError(tr('Line {} should look like NAME=value or "Name: value".').format(number))
             name, value = pair[2], pair[4]
             is_unchanged = name in before.values and value == _shown(before.values[name])
             if "•" in value and not is_unchanged:
-                raise UserError(f"Enter the whole value of {name}, in place of the dots.")
+                raise UserError(tr("Enter the whole value of {}, in place of the dots.").format(name))
             found[name] = before.values[name] if is_unchanged else value
     return found
 

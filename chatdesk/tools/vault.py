@@ -7,6 +7,7 @@ import re
 import secrets
 
 from chatdesk.model import UserError
+from chatdesk.phrases import tr
 from chatdesk.store.keys import Keys
 from chatdesk.tools.entry import Entry, digest
 
@@ -29,9 +30,12 @@ async def fetch(keys: Keys, entry: Entry) -> dict[str, str]:
     for name, key in _keys(entry).items():
         values[name] = await keys.load(key)
         if not values[name]:
+            place = tr("address") if entry.url else tr("command")
             raise UserError(
-                f"The keyring has no value of {name} for this {'address' if entry.url else 'command'}."
-                " Edit the server under Tools in the settings, and enter the value again."
+                tr(
+                    "The keyring has no value of {} for this {}. Edit the server under Tools in the "
+                    "settings, and enter the value again."
+                ).format(name, place)
             )
     return values
 
@@ -47,11 +51,15 @@ def check(entry: Entry, before: Entry | None) -> None:
     known = _keys(before).values() if before else ()
     for name, key in _keys(entry).items():
         if key not in known:
-            raise UserError(f"Enter {name} again: a saved value goes only where it was first meant to go.")
+            raise UserError(
+                tr("Enter {} again: a saved value goes only where it was first meant to go.").format(name)
+            )
     for name, value in entry.values.items():
         if found := re.search(r"\$\{(?!keyring:)[\w:-]+\}", value):
             raise UserError(
-                f"In {name}, replace {found[0]} with the value itself. It will go to the keyring."
+                tr("In {}, replace {} with the value itself. It will go to the keyring.").format(
+                    name, found[0]
+                )
             )
 
 

@@ -1,11 +1,13 @@
 """Makes the window follow the settings of its look and its send key, and remembers its place."""
 
 from PySide6.QtCore import QByteArray, QSize
-from PySide6.QtWidgets import QApplication, QWidget
+from PySide6.QtWidgets import QApplication
 
+from chatdesk.ui import language
 from chatdesk.ui.dialogs import NARROWEST
 from chatdesk.ui.pane import Pane
 from chatdesk.ui.preferences import ZOOMS, Preferences
+from chatdesk.ui.sidebar.panel import Sidebar
 from chatdesk.ui.theme import Theme
 
 _SIZE = QSize(1180, 860)
@@ -18,7 +20,7 @@ def dress(theme: Theme, preferences: Preferences) -> None:
 
 
 class Appearance:
-    def __init__(self, preferences: Preferences, theme: Theme, pane: Pane, sidebar: QWidget) -> None:
+    def __init__(self, preferences: Preferences, theme: Theme, pane: Pane, sidebar: Sidebar) -> None:
         self.theme = theme
         self._preferences, self._pane, self._sidebar = preferences, pane, sidebar
         self._is_narrow = False
@@ -62,6 +64,11 @@ class Appearance:
         if name in _OF_THEME:
             dress(self.theme, self._preferences)
         elif name == "zoom":
+            self._restyle()
+        elif name == "language":
+            language.follow(self._preferences.get(name))
+            self._sidebar.reload()
+            self._pane.show_title()
             self._restyle()
         elif name == "send key":
             self._pane.set_send_key(self._preferences.get(name))

@@ -21,7 +21,7 @@ from chatdesk.ui.dialogs import Dialog
 from chatdesk.ui.keymap import WHILE_WRITING, Binding, Keymap, composer_keys
 from chatdesk.ui.matching import Matcher
 from chatdesk.ui.overlay import LIST_KEYS
-from chatdesk.ui.words import keys_text, tr
+from chatdesk.ui.words import in_both_languages, keys_text, tr, tr_entry
 
 _SHEET = QSize(560, 720)
 
@@ -69,14 +69,16 @@ class KeyTable(QWidget):
 
     def _fill(self) -> None:
         listed = self._listed()
-        found = Matcher([f"{tr(each.title)} {keys}" for each, keys in listed]).rank(self.query.text())
+        found = Matcher([f"{in_both_languages(tr_entry(each.title))} {keys}" for each, keys in listed]).rank(
+            self.query.text()
+        )
         self.rows.clear()
         self._shown = []
         for heading, group in groupby(map(listed.__getitem__, found), lambda row: row[0].heading):
             if not self.query.text():
-                self._add(None, tr(heading), "", is_bold=True).setFlags(Qt.ItemFlag.NoItemFlags)
+                self._add(None, tr_entry(heading), "", is_bold=True).setFlags(Qt.ItemFlag.NoItemFlags)
             for binding, keys in group:
-                title = tr(binding.title).rstrip("…")
+                title = tr_entry(binding.title).rstrip("…")
                 self._add(binding, title, keys, is_bold=self._to_rebind and self._keymap.is_changed(binding))
         self._nothing.setHidden(bool(found))
         self.rows.setCurrentIndex(self.rows.model().index(0 if self.query.text() else 1, 0))

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from PySide6.QtCore import QRectF, Qt, QTimer
+from PySide6.QtCore import QEvent, QRectF, Qt, QTimer
 from PySide6.QtGui import QPainter, QPaintEvent, QPen
 
 from chatdesk.chat.context import Use, measure
@@ -49,6 +49,11 @@ class Meter(Button):
             ink = c.danger if self._share > _NEARLY_FULL else c.accent
             painter.setPen(QPen(ink, 2.4, Qt.PenStyle.SolidLine, Qt.PenCapStyle.FlatCap))
             painter.drawArc(ring, 90 * 16, -round(360 * 16 * min(self._share, 1)))
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.LanguageChange:
+            self._show()
+        super().changeEvent(event)
 
     def _show(self) -> None:
         use, composer = self._use, self._composer

@@ -7,6 +7,7 @@ from functools import partial
 from PySide6.QtWidgets import QWidget
 
 from chatdesk.model import Chat
+from chatdesk.phrases import english
 from chatdesk.store import chats
 from chatdesk.store.database import Database
 from chatdesk.store.search import Hit, search
@@ -14,7 +15,7 @@ from chatdesk.ui.listing import Line
 from chatdesk.ui.loop import Tasks
 from chatdesk.ui.matching import Matcher
 from chatdesk.ui.overlay import Overlay
-from chatdesk.ui.words import date_text, tr
+from chatdesk.ui.words import date_text, in_both_languages, tr
 
 _HITS = 40
 _LOOSE_CHATS = 300  # the newest, whose titles are also matched loosely
@@ -75,7 +76,7 @@ class Palette(Overlay[Callable[[], object]]):
         messages = [self._hit(hit) for hit in hits if hit.message_id]
         listed = [self._recent.get(chat_id) for chat_id in titles]
         loose = [entry for entry in self._everything.find(text)[:_HITS] if entry not in listed]
-        begun = [e for e in loose if len(text) >= _TELLING and e[1].title.lower().startswith(text.lower())]
+        begun = [entry for entry in loose if _begins(entry[1].title, text)]
         begun = sorted(begun, key=lambda entry: len(entry[1].title))[:_FIRST_FEW]
         loose = [entry for entry in loose if entry not in begun]
         return [*titles.values(), *begun, *messages[:_FIRST_FEW], *loose, *messages[_FIRST_FEW:]]
@@ -95,10 +96,16 @@ class Palette(Overlay[Callable[[], object]]):
             run()
 
 
+def _begins(title: str, text: str) -> bool:
+    """A Chinese character tells as much as three letters."""
+    is_telling = len(text.encode(errors="replace")) >= _TELLING
+    return is_telling and any(form.lower().startswith(text.lower()) for form in (title, english(title)))
+
+
 class _Pool:
     def __init__(self, entries: list[Entry]) -> None:
         self.entries = entries
-        self._matcher = Matcher([line.title for _, line in entries])
+        self._matcher = Matcher([in_both_languages(line.title) for _, line in entries])
 
     def find(self, text: str) -> list[Entry]:
         """Marks alone match nothing."""

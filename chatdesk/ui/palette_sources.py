@@ -10,16 +10,16 @@ from chatdesk.ui.listing import Line
 from chatdesk.ui.palette import Entry
 from chatdesk.ui.picker import all_models
 from chatdesk.ui.shortcuts import Shortcuts
-from chatdesk.ui.words import tr
+from chatdesk.ui.words import tr, tr_entry
 
 _UNLISTED = ("Search all chats", *ANSWERS.values())  # a loose match must not let a tool run
 
 
 def commands(shortcuts: Shortcuts) -> Iterator[Entry]:
     for name, group in GROUPS.items():
-        detail = tr("Command  ·  {}").format(tr(name)) if name else tr("Command")
+        detail = tr("Command  ·  {}").format(tr_entry(name)) if name else tr("Command")
         for title in (command.title for command in group if command.title not in _UNLISTED):
-            yield shortcuts.action(title).trigger, Line(tr(title), detail, keys=shortcuts.keys(title))
+            yield shortcuts.action(title).trigger, Line(tr_entry(title), detail, keys=shortcuts.keys(title))
 
 
 def models(directory: Directory, choose: Callable[[Target], object]) -> Iterator[Entry]:

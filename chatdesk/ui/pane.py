@@ -127,9 +127,12 @@ class Pane(QWidget):
         self.desk.name_keys(send=keys)
         self.view.greet(tr("{} sends. {} starts a new line.").format(keys, new_line))
 
-    def _show_chat(self) -> None:
+    def show_title(self) -> None:
         chat = self.view.branch.db.read(chats.get, self.chat_id)
         self.header.title.setText(chat.title if chat else tr("New chat"))
+
+    def _show_chat(self) -> None:
+        self.show_title()
         self.header.temporary.setVisible(is_temporary(self.chat_id))
         self.finder.search(reveal=False)
 

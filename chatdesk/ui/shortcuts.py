@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QWidget
 from chatdesk.ui.commands import ANSWERS, GROUPS
 from chatdesk.ui.controls import Button, new_menu
 from chatdesk.ui.keymap import ON_A_MESSAGE, Keymap
-from chatdesk.ui.words import tr
+from chatdesk.ui.words import tr_entry
 
 if TYPE_CHECKING:
     from chatdesk.ui.window import Window
@@ -53,13 +53,13 @@ class Shortcuts:
     def show_menu(self, button: QWidget) -> None:
         menu = new_menu(button)
         for name, group in GROUPS.items():
-            holder = menu.addMenu(tr(name)) if name else menu
+            holder = menu.addMenu(tr_entry(name)) if name else menu
             if name is None:
                 menu.addSeparator()
             for command in group:
                 if name is not None or command.title == "Quit":
                     action = self.action(command.title)
-                    action.setText(tr(command.title))
+                    action.setText(tr_entry(command.title))
                     action.setChecked(bool(command.is_on and command.is_on(self._window)))
                     holder.addAction(action)
             if name == "":

@@ -104,7 +104,7 @@ class Versions(QObject):
         menu.addAction(tr("Delete"), partial(self._do, Action.DELETE, message))
 
     def _add_context_actions(self, menu: QMenu, message: Message) -> None:
-        title = tr("Unpin") if message.pinned else tr("Pin, to keep it in the context")
+        title = tr("Unpin the message") if message.pinned else tr("Pin, to keep it in the context")
         menu.addAction(title, partial(self._do, Action.PIN, message))
         is_reply = message.role is Role.ASSISTANT
         if is_reply or message.depth:  # the line goes below a reply, and above a question

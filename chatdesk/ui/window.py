@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QApplication, QHBoxLayout, QWidget
 from chatdesk.chat.directory import Directory
 from chatdesk.model import Target, UserError
 from chatdesk.store.database import DamagedError, Database, WriteError
+from chatdesk.ui import language
 from chatdesk.ui.appearance import Appearance, dress
 from chatdesk.ui.attachments import pasting
 from chatdesk.ui.chat_options import ChatOptions
@@ -55,6 +56,7 @@ class Window(QWidget):
         self._db, self._directory = db, directory
         self.tasks = tasks = Tasks(self._report)
         self.preferences: Preferences = Preferences(db, tasks)
+        language.follow(self.preferences.get("language"))
         dress(theme, self.preferences)
         self.pane: Pane = Pane(db, tasks)
         undo, self.notice, self.job, alarm = (self.pane.new_notice() for _ in range(4))

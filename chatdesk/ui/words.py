@@ -3,17 +3,17 @@
 import html
 from datetime import datetime
 
-from PySide6.QtCore import QCoreApplication
 from PySide6.QtGui import QKeySequence
 
+from chatdesk.phrases import english
+from chatdesk.phrases import later as later
+from chatdesk.phrases import tr as tr
+from chatdesk.phrases import tr_entry as tr_entry
 
-def tr(text: str) -> str:
-    return QCoreApplication.translate("chatdesk", text)
 
-
-def later(text: str) -> str:
-    """Marks a text in a table for the translators. It goes through `tr` when it is shown."""
-    return text
+def in_both_languages(title: str) -> str:
+    """To search by: a command is also found by its English name, with no input method."""
+    return title if english(title) == title else f"{title} {english(title)}"
 
 
 def keys_text(chord: str) -> str:

@@ -2,9 +2,11 @@ import asyncio
 import gc
 
 import pytest
+from PySide6.QtCore import QLocale
 from PySide6.QtWidgets import QApplication
 
 from chatdesk.providers.catalogue import Provider
+from chatdesk.ui import language
 from chatdesk.ui.loop import make_loop
 from tests.stories.user import User
 
@@ -26,6 +28,7 @@ def newcomer(qt_loop, qtbot, data_folder, server):
     asyncio.set_event_loop(qt_loop)
     asyncio._set_running_loop(qt_loop)
     QApplication.clipboard().clear()
+    QLocale.setDefault(QLocale("en_US"))  # whatever the system's
     user = User(qtbot, data_folder, [Provider("fake", "Fake", [server.url], "FAKE_API_KEY")])
     yield user
     try:
@@ -34,6 +37,7 @@ def newcomer(qt_loop, qtbot, data_folder, server):
         gc.collect()
     finally:
         QApplication.clipboard().clear()
+        language.follow("en")
         asyncio._set_running_loop(None)
     assert unhandled == []
 

@@ -20,6 +20,7 @@ from chatdesk.exchange.readers import (
 )
 from chatdesk.exchange.tree import Entry
 from chatdesk.model import Folder, UserError
+from chatdesk.phrases import tr, tr_entry
 
 Entries = Generator[Entry | Sequence[Folder], None, None]
 
@@ -56,8 +57,10 @@ def find(archive: Archive, name: str) -> list[tuple[str, Entries]]:
         found = _search(archive)
     found = [each for each in found if each[-1] != claude.LINKS] or found
     if not found:
-        *names, last = dict.fromkeys(reader.NAME for reader in READERS)
-        raise UserError(f"Found no chats in {name}. These can be read: {', '.join(names)} and {last}.")
+        *names, last = dict.fromkeys(tr_entry(reader.NAME) for reader in READERS)
+        raise UserError(
+            tr("Found no chats in {}. These can be read: {} and {}.").format(name, ", ".join(names), last)
+        )
     archive.meter.total = sum(file.size for file, _, _ in found)
     return [(file.name, reader.read(file, sign)) for file, reader, sign in found]
 

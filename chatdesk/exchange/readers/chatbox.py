@@ -9,6 +9,7 @@ from chatdesk.exchange.archive import DamagedError, Member
 from chatdesk.exchange.fields import Table, array, table, tables, text, when, written
 from chatdesk.exchange.tree import Entry, Said, SkipError
 from chatdesk.model import Outcome, Part, Reasoning, Role, Text, ToolCall, ToolResult
+from chatdesk.phrases import tr
 from chatdesk.store.importing import Conversation, File
 
 NAME = "Chatbox"
@@ -75,7 +76,7 @@ def _conversation(
     current = tree.chain(_said(each, resources) for each in fields.messages(thread.get("messages")))
     said = _with_forks(current, table(session.get("messageForksHash")), resources)
     if not (opening := next((each.key for each in said if each.role is not Role.SYSTEM), "")):
-        raise SkipError("It is empty.")
+        raise SkipError(tr("It is empty."))
     if opening in openings:
         opening += f"/{len(openings)}"
     openings.add(opening)

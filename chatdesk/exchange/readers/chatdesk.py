@@ -34,6 +34,7 @@ from chatdesk.model import (
     ToolResult,
     UserError,
 )
+from chatdesk.phrases import tr
 from chatdesk.store.importing import Conversation, File, Node, Request
 
 NAME = "chatdesk"
@@ -44,9 +45,9 @@ def read(file: Member, sign: str) -> Generator[Entry | Sequence[Folder], None, N
     lines = streams.lines(file)
     header = _record(next(lines)[1])
     if not (version := number(header.get("chatdesk"))):
-        raise DamagedError(f"{file.name} is damaged: its first line is not a header.")
+        raise DamagedError(tr("{} is damaged: its first line is not a header.").format(file.name))
     if version > VERSION:
-        raise UserError(f"{file.name} was written by a newer chatdesk. Upgrade to import it.")
+        raise UserError(tr("{} was written by a newer chatdesk. Upgrade to import it.").format(file.name))
     yield [
         Folder(0, text(each.get("name")), bool(each.get("collapsed")))
         for each in tables(header.get("folders"))
@@ -59,10 +60,12 @@ def read(file: Member, sign: str) -> Generator[Entry | Sequence[Folder], None, N
                 blobs.add(text(record["blob"]), text(record.get("data")))
             else:
                 count += 1
-                title = text(table(record.get("chat")).get("title")) or f"Line {line_number}"
+                title = text(table(record.get("chat")).get("title")) or tr("Line {}").format(line_number)
                 yield Entry(title, partial(_conversation, record, blobs))
     if count < number(header.get("chats")):
-        raise DamagedError(f"{file.name} is cut off after {count} of its {header['chats']} chats.")
+        raise DamagedError(
+            tr("{} is cut off after {} of its {} chats.").format(file.name, count, header["chats"])
+        )
 
 
 def _record(line: str) -> Table:
@@ -94,7 +97,7 @@ def _conversation(record: Table, blobs: Spool) -> Conversation:
     nodes: dict[str | None, Node] = {}
     for node in (_node(message, blobs) for message in record["messages"]):
         if node.key in nodes or (node.parent is not None and node.parent not in nodes):
-            raise SkipError("It is damaged: its messages do not form a tree.")
+            raise SkipError(tr("It is damaged: its messages do not form a tree."))
         nodes[node.key] = node
     branch, key = set(), chat.get("leaf")
     while key is not None:

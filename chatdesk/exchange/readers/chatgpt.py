@@ -10,6 +10,7 @@ from chatdesk.exchange.archive import Member
 from chatdesk.exchange.fields import Table, array, table, tables, text, when
 from chatdesk.exchange.tree import Entry, Said, SkipError
 from chatdesk.model import Outcome, Part, Reasoning, Role, Text, ToolCall, ToolResult
+from chatdesk.phrases import tr
 from chatdesk.store.importing import Conversation, File
 
 NAME = "ChatGPT"
@@ -49,7 +50,7 @@ def read(file: Member, sign: str) -> Generator[Entry, None, None]:
 
 def _conversation(chat: Table, assets: _Assets) -> Conversation:
     if not isinstance(chat.get("mapping"), dict):
-        raise SkipError("It is damaged: its messages are missing.")
+        raise SkipError(tr("It is damaged: its messages are missing."))
     nodes = {key: table(node) for key, node in chat["mapping"].items()}
     model = text(chat.get("default_model_slug"))
     said = {key: _said(key, node, assets, model) for key, node in nodes.items()}

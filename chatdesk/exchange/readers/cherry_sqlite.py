@@ -18,6 +18,7 @@ from chatdesk.exchange.fields import Table, table, tables, text, when, written
 from chatdesk.exchange.readers import cherry
 from chatdesk.exchange.tree import Entry, Said, SkipError
 from chatdesk.model import Outcome, Part, Reasoning, Text, ToolCall, ToolResult, UserError
+from chatdesk.phrases import tr
 from chatdesk.store.importing import Conversation, File
 
 NAME = cherry.NAME
@@ -30,8 +31,11 @@ def read(file: Member, sign: str) -> Generator[Entry, None, None]:
     found = [each for each in file.archive.members.values() if each.name == "cherrystudio.sqlite"]
     if not found:
         raise UserError(
-            "This is a Cherry Studio backup of a kind that cannot be read: it has its chats only in"
-            " a browser's database. Update Cherry Studio to version 2, back up again, and import that."
+            tr(
+                "This is a Cherry Studio backup of a kind that cannot be read: it has its chats only "
+                "in a browser's database. Update Cherry Studio to version 2, back up again, and "
+                "import that."
+            )
         )
     uploads, meter = cherry.uploads_of(file), file.archive.meter
     meter.total += found[0].size
@@ -49,7 +53,7 @@ def read(file: Member, sign: str) -> Generator[Entry, None, None]:
                 meter.advance(found[0].size // max(1, len(rows)))
                 yield Entry(text(topic.get("name")), partial(_conversation, db, topic, own, uploads))
     except sqlite3.Error as error:
-        raise DamagedError(f"Could not read this Cherry Studio backup: {error}.") from error
+        raise DamagedError(tr("Could not read this Cherry Studio backup: {}.").format(error)) from error
 
 
 @contextmanager
@@ -92,7 +96,7 @@ def _conversation(
     db: sqlite3.Connection, topic: Table, rows: list[int], uploads: cherry.Uploads
 ) -> Conversation:
     if topic.get("deleted_at"):
-        raise SkipError("It was deleted.")
+        raise SkipError(tr("It was deleted."))
     messages = (each for row in rows for each in _select(db, "SELECT * FROM message WHERE rowid = ?", row))
     return tree.conversation(
         f"cherry-studio:{fields.key(topic.get('id'))}",

@@ -9,6 +9,7 @@ from chatdesk.exchange.archive import Member
 from chatdesk.exchange.fields import Table, table, tables, text, when, written
 from chatdesk.exchange.tree import Entry, Said, SkipError
 from chatdesk.model import Outcome, Part, Reasoning, Text, ToolCall, ToolResult, UserError
+from chatdesk.phrases import tr
 from chatdesk.store.importing import Conversation, File
 
 NAME = "Claude"
@@ -22,8 +23,10 @@ _ENDINGS = {"user_canceled": Outcome.STOPPED, "max_tokens": Outcome.LENGTH, "ref
 def read(file: Member, sign: str) -> Generator[Entry, None, None]:
     if sign == LINKS:
         raise UserError(
-            f"{file.name} holds no chats, only links to Claude's downloads."
-            " Download the conversations zip that it lists, and import that."
+            tr(
+                "{} holds no chats, only links to Claude's downloads. Download the conversations zip "
+                "that it lists, and import that."
+            ).format(file.name)
         )
     for chat in streams.items(file, sign.rpartition(".")[0]):
         yield Entry(text(table(chat).get("name")), partial(_conversation, chat))
@@ -33,7 +36,7 @@ def _conversation(chat: Table) -> Conversation:
     messages, title = fields.messages(chat.get("chat_messages")), text(chat.get("name"))
     said = tree.chain(_said(message, text(chat.get("model"))) for message in messages)
     if not title and not any(isinstance(p, Text) and p.text for each in said for p in each.parts):
-        raise SkipError("It is empty.")
+        raise SkipError(tr("It is empty."))
     for each, message in zip(said, messages, strict=True):
         if "parent_message_uuid" in message:
             each.parent = text(message["parent_message_uuid"])

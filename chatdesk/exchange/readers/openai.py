@@ -11,9 +11,10 @@ from chatdesk.exchange.archive import Member
 from chatdesk.exchange.fields import Table, array, table, tables, text, written
 from chatdesk.exchange.tree import Entry, Said
 from chatdesk.model import Part, Reasoning, Role, Text, ToolCall, ToolResult
+from chatdesk.phrases import later, tr
 from chatdesk.store.importing import Conversation, File
 
-NAME = "OpenAI message files"
+NAME = later("OpenAI message files")
 SIGN = r"(item\.)?(role|messages)"
 
 
@@ -26,7 +27,7 @@ def read(file: Member, sign: str) -> Generator[Entry, None, None]:
         )
     elif has_lines(file):
         for number, line in streams.lines(file):
-            yield Entry(f"Line {number}", partial(_line, line))
+            yield Entry(tr("Line {}").format(number), partial(_line, line))
     else:
         for chat in streams.items(file, sign.rpartition(".")[0]):
             yield Entry(text(table(chat).get("title")), partial(_conversation, chat))

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import IO
 
 from chatdesk import children
+from chatdesk.phrases import tr
 
 _END_OF_REPLY = b"data: [DONE]\n\n"
 _LOG_TAIL = 2000
@@ -51,7 +52,7 @@ class Child:
             event = await worker.stdout.readuntil(b"\n\n")
         except asyncio.IncompleteReadError:
             status = await worker.wait()
-            silent_end = f"Its process ended with status {status}, perhaps for lack of memory."
+            silent_end = tr("Its process ended with status {}, perhaps for lack of memory.").format(status)
             raise ChildEndedError(self._last_words() or silent_end) from None
         self.is_replying = event != _END_OF_REPLY
         return event

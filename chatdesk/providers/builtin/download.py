@@ -7,6 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from chatdesk.model import UserError
+from chatdesk.phrases import tr
 from chatdesk.providers.builtin import room
 from chatdesk.providers.builtin.hub import File, Repository
 
@@ -87,7 +88,9 @@ class Download:
         if not file.matches(part):
             part.unlink()
             raise UserError(
-                f"{file.name} arrived damaged, and was discarded. Try again, or change the mirror."
+                tr("{} arrived damaged, and was discarded. Try again, or change the mirror.").format(
+                    file.name
+                )
             )
         with part.open("r+b") as whole:
             os.fsync(whole)

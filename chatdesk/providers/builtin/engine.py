@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from chatdesk.model import Failure, Model, Outcome, Remedy, Text, UserError
+from chatdesk.phrases import tr
 from chatdesk.providers import protocols, refusals
 from chatdesk.providers.body import as_count, dig
 from chatdesk.providers.builtin import gguf
@@ -56,9 +57,13 @@ class Engine:
 
     def _find(self, model: str) -> Path:
         if not engine_available():
-            raise UserError("The built-in model does not run on this kind of computer. Choose a provider.")
+            raise UserError(
+                tr("The built-in model does not run on this kind of computer. Choose a provider.")
+            )
         if not (path := self._library.locate(model)):
-            raise UserError(f"{model} is not on this computer. Download it, or choose another model.")
+            raise UserError(
+                tr("{} is not on this computer. Download it, or choose another model.").format(model)
+            )
         check_path(path)
         return path
 
@@ -69,15 +74,17 @@ class Engine:
         try:
             child = await self._load(path, emit)
             if self._is_closed:
-                raise UserError("The built-in model has been shut down.")
+                raise UserError(tr("The built-in model has been shut down."))
             child.ask(body)
             while child.is_replying:
                 decoder.feed(await child.read())
                 is_streaming = True
         except (ChildEndedError, OSError) as error:
             if decoder.has_output:
-                return Finished(Outcome.INTERRUPTED, failure=Failure(f"The built-in model crashed. {error}"))
-            raise UserError(f"The built-in model could not run {path.name}. {error}") from error
+                return Finished(
+                    Outcome.INTERRUPTED, failure=Failure(tr("The built-in model crashed. {}").format(error))
+                )
+            raise UserError(tr("The built-in model could not run {}. {}").format(path.name, error)) from error
         finally:
             self._wanted.clear()
             self._tidying = asyncio.create_task(self._tidy(is_streaming))

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from chatdesk.model import UserError
+from chatdesk.phrases import tr
 
 if TYPE_CHECKING:
     import httpx
@@ -28,7 +29,7 @@ _NEEDED = re.compile(
 def missing_from(names: Collection[str]) -> str:
     """What a folder of these files lacks to be a model, if anything."""
     if not any(name.endswith(".safetensors") for name in names):
-        return ".safetensors file"
+        return "*.safetensors"
     return next((name for name in ("config.json", "tokenizer.json") if name not in names), "")
 
 
@@ -63,10 +64,12 @@ class Repository:
             wanted = re.compile(re.escape(only)) if only else _NEEDED
             files = [File.from_listing(entry) for entry in response.json() if wanted.fullmatch(entry["path"])]
         except (ValueError, LookupError, TypeError) as error:
-            raise UserError(f"{self.endpoint} sent no list of files. {_advice(self.endpoint)}") from error
+            raise UserError(
+                tr("{} sent no list of files. {}").format(self.endpoint, _advice(self.endpoint))
+            ) from error
         names = [file.name for file in files]
         if missing := ("" if names else only) if only else missing_from(names):
-            raise UserError(f"{self.model} has no {missing}. Choose another model.")
+            raise UserError(tr("{} has no {}. Choose another model.").format(self.model, missing))
         return files
 
     @asynccontextmanager
@@ -82,11 +85,15 @@ class Repository:
         status = response.status_code
         if status in (401, 403, 404):
             raise UserError(
-                f"{self.endpoint} does not give out {self.model} ({status}): it is not there, or needs a "
-                "login. Choose another model, or another mirror."
+                tr(
+                    "{} does not give out {} ({}): it is not there, or needs a login. Choose another "
+                    "model, or another mirror."
+                ).format(self.endpoint, self.model, status)
             )
         if not response.is_success:
-            raise UserError(f"{self.endpoint} answered with status {status}. {_advice(self.endpoint)}")
+            raise UserError(
+                tr("{} answered with status {}. {}").format(self.endpoint, status, _advice(self.endpoint))
+            )
 
 
 @asynccontextmanager
@@ -103,7 +110,9 @@ async def connect(model: str, mirror: str, proxy: str) -> AsyncIterator[Reposito
             yield Repository(client, endpoint, model)
     except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
         cause = str(error) or type(error).__name__
-        raise UserError(f"Could not download from {endpoint} ({cause}). {_advice(endpoint)}") from error
+        raise UserError(
+            tr("Could not download from {} ({}). {}").format(endpoint, cause, _advice(endpoint))
+        ) from error
 
 
 def _make_client(endpoint: str, proxy: str) -> httpx.AsyncClient:
@@ -115,7 +124,7 @@ def _make_client(endpoint: str, proxy: str) -> httpx.AsyncClient:
     try:
         client = make_client(_CONNECT_SECONDS, proxy_for(endpoint, proxy))
     except Exception as error:
-        raise UserError(f"The proxy settings cannot be used: {error}") from error
+        raise UserError(tr("The proxy settings cannot be used: {}").format(error)) from error
     client.follow_redirects = True  # large files live on another host
     client.timeout = httpx.Timeout(_SILENCE_SECONDS, connect=_CONNECT_SECONDS)
     return client
@@ -123,5 +132,7 @@ def _make_client(endpoint: str, proxy: str) -> httpx.AsyncClient:
 
 def _advice(endpoint: str) -> str:
     if endpoint == HUB:
-        return "Try again. Where Hugging Face is blocked, set a mirror (HF_ENDPOINT), such as hf-mirror.com."
-    return "Try again, or check the mirror's address."
+        return tr(
+            "Try again. Where Hugging Face is blocked, set a mirror (HF_ENDPOINT), such as hf-mirror.com."
+        )
+    return tr("Try again, or check the mirror's address.")

@@ -9,6 +9,7 @@ from importlib import resources
 from pathlib import Path
 
 from chatdesk.model import UserError
+from chatdesk.phrases import tr
 from chatdesk.providers.builtin import gguf, hub, room
 from chatdesk.providers.builtin.download import Download
 
@@ -45,13 +46,17 @@ def check_path(path: Path) -> None:
         if path.is_dir():
             weights = {file.name: file.stat().st_size for file in path.iterdir()}
             if missing := hub.missing_from(weights):
-                raise UserError(f"{path} has no {missing}. Choose a model's folder, or a GGUF file.")
+                raise UserError(
+                    tr("{} has no {}. Choose a model's folder, or a GGUF file.").format(path, missing)
+                )
         elif gguf.is_gguf(path):
             weights = {f"model{gguf.SUFFIX}": path.stat().st_size}
         else:
-            raise UserError(f"{path} is not a GGUF file. Choose one, or a model's folder.")
+            raise UserError(tr("{} is not a GGUF file. Choose one, or a model's folder.").format(path))
     except OSError as error:
-        raise UserError(f"Could not read {path}: {error.strerror}. Choose another model.") from error
+        raise UserError(
+            tr("Could not read {}: {}. Choose another model.").format(path, error.strerror)
+        ) from error
     room.check_memory(room.memory_for(weights))
 
 
@@ -76,7 +81,9 @@ class Library:
     ) -> None:
         """Fetch what is still missing, calling `progress(done, total)` in bytes. Raises `UserError`."""
         if not is_hub_id(model):
-            raise UserError(f"{model} is not a model's name on Hugging Face, which looks like owner/name.")
+            raise UserError(
+                tr("{} is not a model's name on Hugging Face, which looks like owner/name.").format(model)
+            )
         home = self._home(model)
         if home.is_dir():
             return
@@ -91,7 +98,9 @@ class Library:
         except OSError as error:
             if not home.is_dir():  # else another process has just finished the same download
                 raise UserError(
-                    f"Could not save the model in {self.folder}: {error.strerror}. Fix that and try again."
+                    tr("Could not save the model in {}: {}. Fix that and try again.").format(
+                        self.folder, error.strerror
+                    )
                 ) from error
 
     def _home(self, model: str) -> Path:

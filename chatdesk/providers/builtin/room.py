@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from chatdesk.model import UserError
+from chatdesk.phrases import tr
 
 # The engine holds quantised weights twice over. Safetensors are halved by quantising as they load.
 _MEMORY_PER_BYTE = {".gguf": 2.2, ".safetensors": 1.2}
@@ -25,8 +26,10 @@ def check_memory(needed: int) -> None:
     total = psutil.virtual_memory().total
     if needed > total * _SHARE_OF_MEMORY:
         raise UserError(
-            f"This model needs about {_gigabytes(needed)} of memory, more than this computer can spare "
-            f"of its {_gigabytes(total)}. Choose a smaller model."
+            tr(
+                "This model needs about {} of memory, more than this computer can spare of its {}. "
+                "Choose a smaller model."
+            ).format(_gigabytes(needed), _gigabytes(total))
         )
 
 
@@ -34,8 +37,10 @@ def check_disk(folder: Path, needed: int) -> None:
     free = shutil.disk_usage(folder).free
     if needed and needed + _SPARE_DISK > free:
         raise UserError(
-            f"This download needs {_gigabytes(needed + _SPARE_DISK)} of disk space, but {folder} has "
-            f"{_gigabytes(free)}. Free some space, or choose a smaller model."
+            tr(
+                "This download needs {} of disk space, but {} has {}. Free some space, or choose a "
+                "smaller model."
+            ).format(_gigabytes(needed + _SPARE_DISK), folder, _gigabytes(free))
         )
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar
 
 from chatdesk.model import Failure, Outcome, Remedy, Usage
+from chatdesk.phrases import tr
 from chatdesk.providers.body import DONE, WHOLE, BodyDecoder, parse_json
 from chatdesk.providers.events import Emit, Finished
 from chatdesk.providers.failures import EXCERPT, message_in, server_message, unwrap
@@ -54,7 +55,7 @@ class BaseDecoder(ABC):
         if outcome is Outcome.TOOL_CALLS:
             self._calls.end()
         elif outcome is Outcome.ERROR and not self._failure:
-            self._fail(f"The server ended the reply with: {self._finish[:EXCERPT]}")
+            self._fail(tr("The server ended the reply with: {}").format(self._finish[:EXCERPT]))
         replay = outcome in (Outcome.COMPLETE, Outcome.TOOL_CALLS) and self._replay()
         return Finished(outcome, self._usage, self._failure, json.dumps(replay) if replay else "")
 
@@ -99,7 +100,7 @@ class BaseDecoder(ABC):
         except TooLargeError as error:
             self._fail(str(error))
         except RecursionError:
-            self._fail("The server sent an event that is nested too deeply.")
+            self._fail(tr("The server sent an event that is nested too deeply."))
 
     def _take(self, event: SseEvent) -> None:
         if event.name == "error":
@@ -115,11 +116,13 @@ class BaseDecoder(ABC):
             if document.get("error"):
                 self._report(document)
         elif f'"{self.MARK}"' in event.data:  # reading goes on, but the reply may have a hole
-            self._failure = Failure(f"The server sent a damaged event: {event.data[:EXCERPT]}")
+            self._failure = Failure(tr("The server sent a damaged event: {}").format(event.data[:EXCERPT]))
 
     def _take_document(self, text: str) -> None:
         if text.startswith("<"):
-            return self._fail(f"The server sent a web page, not a reply: {text[:EXCERPT]}", Remedy.ADDRESS)
+            return self._fail(
+                tr("The server sent a web page, not a reply: {}").format(text[:EXCERPT]), Remedy.ADDRESS
+            )
         document = unwrap(parse_json(text))
         self.done = self._take_whole(document)
         if document.get("error"):

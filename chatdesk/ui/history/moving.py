@@ -113,9 +113,9 @@ class Moving:
             is_whole = await self._run(tr("Importing…"), work)
         finally:
             self._workspace.refresh()
-        counts = tr(
-            "Chats imported: {0.imported:,}. Already here: {0.unchanged:,}. Skipped: {0.skipped:,}."
-        ).format(summary)
+        counts = tr("Chats imported: {:,}. Already here: {:,}. Skipped: {:,}.").format(
+            summary.imported, summary.unchanged, summary.skipped
+        )
         text = counts if is_whole else tr("Cancelled; import again to go on. {}").format(counts)
         self._notice.say(text, tr("Why?") if summary.reasons else "", partial(self._explain, summary))
 

@@ -1,5 +1,6 @@
 """The button that names the preset in use, and takes it off."""
 
+from chatdesk.chat.presets import title
 from chatdesk.ui.controls import Button
 from chatdesk.ui.words import tooltip, tr
 
@@ -12,6 +13,7 @@ class Chip(Button):
 
     def show_preset(self, name: str, template: str) -> None:
         """With no name, the chip is hidden."""
+        name = title(name)
         self.set_caption(name)
         self.setAccessibleName(tr("Take off the preset {}").format(name))
         self.setToolTip(tooltip(f"{self.accessibleName()}\n\n{template}".strip()))

@@ -8,7 +8,7 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QBoxLayout, QGridLayout, QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
 
 from chatdesk.chat.directory import Directory
-from chatdesk.chat.presets import FIELD, NAME_LENGTH
+from chatdesk.chat.presets import FIELD, NAME_LENGTH, title
 from chatdesk.model import Settings, Target, ToolChoice, UserError
 from chatdesk.providers.output import mend_surrogates
 from chatdesk.store.options import Options
@@ -62,7 +62,8 @@ class PresetEditor(Dialog):
         tasks: Tasks,
         save: Callable[[Preset], Awaitable[object]],
     ) -> None:
-        self.name = QLineEdit(preset.name, maxLength=NAME_LENGTH)
+        self.name = QLineEdit(title(preset.name), maxLength=NAME_LENGTH)
+        self._old_name = preset.name
         self.template = text_area(5, tr("Optional. Each message is put where {text} stands."))
         self.template.setPlainText(preset.template)
         self.model, self.tools = Button(tone=Tone.OUTLINED), Button(tone=Tone.OUTLINED)
@@ -118,6 +119,7 @@ class PresetEditor(Dialog):
 
     async def _finish(self, settings: Settings) -> None:
         name, template = " ".join(self.name.text().split()), self.template.toPlainText().strip()
+        name = self._old_name if name == title(self._old_name) else name
         if not name:
             raise UserError(tr("Give the preset a name."))
         if template and FIELD not in template:

@@ -83,11 +83,13 @@ class PresetsPage(QWidget):
         PresetEditor(self, preset, self._directory, self._toolbox, self._tasks, save).open()
 
     def _duplicate(self) -> None:
-        self._edit(replace(self._chosen, name=presets.free_name(self._known, self._chosen.name)))
+        self._edit(
+            replace(self._chosen, name=presets.free_name(self._known, presets.title(self._chosen.name)))
+        )
 
     def _confirm_delete(self) -> None:
         name, text = self._chosen.name, tr("The chats that have it keep its prompt and its template.")
-        job = partial(presets.remove, name=name)
+        job, name = partial(presets.remove, name=name), presets.title(name)
         confirm(
             self, tr("Delete {}?").format(name), text, tr("Delete"), lambda: self.card.run(self._write(job))
         )
@@ -97,7 +99,7 @@ class PresetsPage(QWidget):
             for preset in presets.shipped():
                 presets.save(db, preset, preset.name)
 
-        names = ", ".join(preset.name for preset in presets.shipped())
+        names = ", ".join(presets.title(preset.name) for preset in presets.shipped())
         text = tr("Your changes to these are lost: {}. Your other presets stay.").format(names)
         title = tr("Restore the built-in presets?")
         confirm(self, title, text, tr("Restore"), lambda: self.card.run(self._write(restore)))

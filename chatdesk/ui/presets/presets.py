@@ -77,7 +77,10 @@ class Presets(QObject):
 
     def entries(self) -> list[tuple[Callable[[], object], Line]]:
         """For the palette."""
-        return [(partial(self.apply, preset), Line(preset.name, tr("Preset"))) for preset in self.listed()]
+        return [
+            (partial(self.apply, preset), Line(presets.title(preset.name), tr("Preset")))
+            for preset in self.listed()
+        ]
 
     def page(self, toolbox: Callable[[], Toolbox]) -> QWidget:
         from chatdesk.ui.presets.page import PresetsPage

@@ -7,11 +7,11 @@ from PySide6.QtCore import QEvent, QObject, QPoint, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QTextCursor
 from PySide6.QtWidgets import QApplication, QFrame, QPlainTextEdit, QVBoxLayout, QWidget
 
-from chatdesk.chat.presets import FIELD, NAME_LENGTH, key
+from chatdesk.chat.presets import FIELD, NAME_LENGTH, key, title
 from chatdesk.store.presets import Preset
 from chatdesk.ui.controls import label, line_up
 from chatdesk.ui.listing import ROW_HEIGHT, Line, Listing
-from chatdesk.ui.words import model_name, tr
+from chatdesk.ui.words import in_both_languages, model_name, tr
 
 _SLASHES = ("/", "／", "、")  # a Chinese input method gives the last two for the same key
 _ROWS = 6
@@ -23,7 +23,7 @@ def line_of(preset: Preset) -> Line:
     target, settings = preset.options.target, preset.options.settings
     about = (settings and settings.system) or preset.template.replace(FIELD, "…")
     notes = (model_name(target.model) if target else "", " ".join(about[:300].split()))
-    return Line(preset.name, "  ·  ".join(filter(None, notes)))
+    return Line(title(preset.name), "  ·  ".join(filter(None, notes)))
 
 
 class Slash(QObject):
@@ -105,7 +105,7 @@ class Slash(QObject):
         if self.offers_none:
             rows.append((None, Line(tr("No preset"), tr("Send messages as they are typed."))))
         start = " " * typed.isascii() + typed  # Chinese has no spaces between its words
-        found = [row for row in rows if start in f" {key(row[1].title)}"]
+        found = [row for row in rows if start in f" {key(in_both_languages(row[1].title))}"]
         return sorted(found, key=lambda row: key(row[1].title) != typed)
 
     def _show(self) -> None:

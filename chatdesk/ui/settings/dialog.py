@@ -28,21 +28,21 @@ class SettingsDialog(Dialog):
         """`makers` are by the page's title."""
         body = QWidget()
         super().__init__(parent, tr("Settings"), "", body, way_out=tr("Close"))
-        self._makers = makers
-        self._made: dict[str, QScrollArea] = {}
+        self._makers = list(makers.values())
+        self._made: dict[int, QScrollArea] = {}
         self._pages, self.titles = QStackedWidget(), QListWidget()
         self.titles.setObjectName("pages")
-        self.titles.setAccessibleName(tr("Pages"))
+        self.titles.setAccessibleName(tr("Settings pages"))
         self.titles.addItems(list(makers))
         self.titles.setFixedWidth(max(self.titles.sizeHintForColumn(0) + 28, 130))
-        self.short_titles = choice(tr("Pages"))
+        self.short_titles = choice(tr("Settings pages"))
         self.short_titles.addItems(list(makers))
         self.short_titles.hide()
         beside = line_up(QHBoxLayout(), self.titles, self._pages, gap=18)
         line_up(QVBoxLayout(body), self.short_titles, beside, gap=12)
         self.short_titles.activated.connect(self.titles.setCurrentRow)
         self.titles.currentRowChanged.connect(self.short_titles.setCurrentIndex)
-        self.titles.currentTextChanged.connect(self._show)
+        self.titles.currentRowChanged.connect(self._show)
         self.titles.setCurrentRow(list(makers).index(first) if first else 0)
         self.titles.setFocus()
         size = _SIZE.boundedTo(parent.screen().availableSize() * 0.9)
@@ -50,7 +50,7 @@ class SettingsDialog(Dialog):
 
     @property
     def page(self) -> QWidget | None:
-        return self._made[self.titles.currentItem().text()].widget()
+        return self._made[self.titles.currentRow()].widget()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         """In a narrow dialog the list of pages gives way to a drop-down."""
@@ -61,11 +61,11 @@ class SettingsDialog(Dialog):
             shown.setFocus()
         hidden.hide()
 
-    def _show(self, title: str) -> None:
-        if title not in self._made:
-            area = self._made[title] = QScrollArea(widgetResizable=True)
+    def _show(self, row: int) -> None:
+        if row not in self._made:
+            area = self._made[row] = QScrollArea(widgetResizable=True)
             area.setFrameShape(QFrame.Shape.NoFrame)
             area.setFocusPolicy(self._pages.focusPolicy())
-            area.setWidget(self._makers[title]())
+            area.setWidget(self._makers[row]())
             self._pages.addWidget(area)
-        self._pages.setCurrentWidget(self._made[title])
+        self._pages.setCurrentWidget(self._made[row])

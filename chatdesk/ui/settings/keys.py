@@ -8,7 +8,7 @@ from chatdesk.ui.controls import Button, Tone, label, line_up
 from chatdesk.ui.dialogs import Dialog, confirm
 from chatdesk.ui.key_table import KeyTable
 from chatdesk.ui.keymap import Binding, Keymap, objection
-from chatdesk.ui.words import keys_text, tr
+from chatdesk.ui.words import keys_text, tr, tr_entry
 
 
 class KeysPage(QWidget):
@@ -95,4 +95,4 @@ class Recorder(Dialog):
 
 
 def _title(binding: Binding) -> str:
-    return tr(binding.title).rstrip("…")
+    return tr_entry(binding.title).rstrip("…")

@@ -15,7 +15,7 @@ from chatdesk.providers.catalogue import PROTOCOLS
 from chatdesk.ui.controls import Button, line_up
 from chatdesk.ui.forms import choice, form, text_area
 from chatdesk.ui.settings.proxy import ProxyField
-from chatdesk.ui.words import tr
+from chatdesk.ui.words import tr, tr_entry
 
 
 class ProviderFields(QWidget):
@@ -96,7 +96,7 @@ class ProviderFields(QWidget):
 
     def _list_choices(self) -> None:
         for provider in self._profiles.catalogue:
-            self.kind.addItem(provider.title, provider.name)
+            self.kind.addItem(tr_entry(provider.title), provider.name)
         self.kind.addItem(tr("Another address"), "")
         titles = {"openai": "Chat Completions", "anthropic": "Anthropic Messages"}
         for protocol in PROTOCOLS:

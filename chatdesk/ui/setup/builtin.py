@@ -14,7 +14,7 @@ from chatdesk.ui.controls import Button, Tone, label, line_up
 from chatdesk.ui.dialogs import ask_path
 from chatdesk.ui.loop import Tasks
 from chatdesk.ui.setup.card import Card
-from chatdesk.ui.words import size_text, tr
+from chatdesk.ui.words import size_text, tr, tr_entry
 
 _STEPS = 1000
 
@@ -32,7 +32,7 @@ class BuiltinCard(Card):
         for offer in offers():
             button = self.buttons[offer] = Button(tone=Tone.OUTLINED if self.buttons else Tone.ACCENT)
             button.clicked.connect(lambda _=False, offer=offer: self._press(offer))
-            about = line_up(QVBoxLayout(), label(offer.title), label(offer.note, "dim"))
+            about = line_up(QVBoxLayout(), label(offer.title), label(tr_entry(offer.note), "dim"))
             row = line_up(QHBoxLayout(), about, button, gap=12)
             row.setStretchFactor(about, 1)
             self.body.addLayout(row)

@@ -15,7 +15,7 @@ from chatdesk.ui.forms import choice
 from chatdesk.ui.loop import Tasks
 from chatdesk.ui.settings.provider_fields import ProviderFields
 from chatdesk.ui.setup.card import Card
-from chatdesk.ui.words import tr
+from chatdesk.ui.words import tr, tr_entry
 
 
 class ProviderCard(Card):
@@ -62,7 +62,7 @@ class ProviderCard(Card):
                 return self.edit(self._old)
         blank = Profile("", "", "")
         listed = (
-            Profile("", p.title, p.addresses[0], p.protocol, kind)
+            Profile("", tr_entry(p.title), p.addresses[0], p.protocol, kind)
             for p in profiles.catalogue
             if p.name == kind
         )

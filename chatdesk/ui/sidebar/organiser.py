@@ -120,7 +120,9 @@ class Organiser(QObject):
         held = db.read(stored_presets.of_folder, folder.id)
         for name in ("", *(preset.name for preset in db.read(presets.listed))):
             job = partial(stored_presets.set_of_folder, folder_id=folder.id, name=name)
-            action = menu.addAction(menu_text(name) or tr("No preset"), partial(self._write_kept, job))
+            action = menu.addAction(
+                menu_text(presets.title(name)) or tr("No preset"), partial(self._write_kept, job)
+            )
             action.setCheckable(True)
             action.setChecked(name == held)
 

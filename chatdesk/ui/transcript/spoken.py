@@ -26,7 +26,7 @@ def message_text(message: Message, *, live: bool) -> str:
 def details(message: Message, count: int) -> str:
     facts = [tr("Message {} of {}").format(message.depth + 1, count)]
     facts += [tr("Version {} of {}").format(message.version, message.versions)] * (message.versions > 1)
-    facts += [tr("Pinned")] * message.pinned + [tr("New context from here")] * message.ends_context
+    facts += [tr("Pinned message")] * message.pinned + [tr("New context from here")] * message.ends_context
     return ". ".join(facts)
 
 
