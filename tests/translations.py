@@ -31,7 +31,8 @@ def texts():
         for node in ast.walk(tree):
             if called(node) in MARKS and isinstance(node.args[0], ast.Constant):
                 yield node.args[0].value, name
-    yield from ((row["name"], "resources/presets.toml") for row in _table("presets")["presets"])
+    for row in _table("presets")["presets"]:
+        yield from ((row[field], "resources/presets.toml") for field in ("name", "about"))
     yield from ((row["note"], "resources/models.toml") for row in _table("models")["model"])
     yield from ((row["title"], "resources/providers.toml") for row in _table("providers").values())
 

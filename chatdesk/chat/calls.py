@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from chatdesk.chat.reply import Answer, Reply
 from chatdesk.model import Attachment, CallState, Tool, ToolCall, ToolResult
-from chatdesk.phrases import tr
+from chatdesk.phrases import english, tr
 from chatdesk.store import parts
 from chatdesk.store.database import Database
 
@@ -60,7 +60,7 @@ class Calls:
             self._reply.set_result(place, ToolResult(call.id, text, state, seconds))
 
         if fault := self._kit.check(call):
-            return set_state(CallState.FAILED, "\n".join([fault, *self._kit.problems]))
+            return set_state(CallState.FAILED, "\n".join([fault, *map(english, self._kit.problems)]))
         try:
             if self._allowed is None and self._kit.needs_approval(call.name):
                 set_state(CallState.ASKING)

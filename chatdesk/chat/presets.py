@@ -25,18 +25,24 @@ _ONLY_FILES = "(See what is attached.)"
 
 
 def shipped() -> list[Preset]:
-    rows = tomllib.loads(_SHIPPED.read_text(encoding="utf-8"))["presets"]
-    return [Preset(row["name"], row["template"], Options(settings=Settings(row["system"]))) for row in rows]
+    return [
+        Preset(row["name"], row["template"], Options(settings=Settings(row["system"]))) for row in _rows()
+    ]
 
 
 def title(name: str) -> str:
     """A shipped preset is stored under its English name, and shown in the window's language."""
-    return tr_entry(name) if name and name in _shipped_names() else name
+    return tr_entry(name) if name and any(row["name"] == name for row in _rows()) else name
+
+
+def about(system: str) -> str:
+    """What a shipped prompt does. Any other speaks for itself."""
+    return next((tr_entry(row["about"]) for row in _rows() if row["system"] == system), system)
 
 
 @cache
-def _shipped_names() -> set[str]:
-    return {preset.name for preset in shipped()}
+def _rows() -> list[dict[str, str]]:
+    return list(tomllib.loads(_SHIPPED.read_text(encoding="utf-8"))["presets"])
 
 
 def listed(db: sqlite3.Connection) -> list[Preset]:
@@ -58,7 +64,7 @@ def named(db: sqlite3.Connection, name: str) -> Preset:
     if preset := find(known := listed(db), name):
         return preset
     others = (
-        tr("There are: {}.").format(", ".join(title(each.name) for each in known))
+        tr("There are: {}.").format(tr(", ").join(title(each.name) for each in known))
         if known
         else tr("Make one in Settings.")
     )

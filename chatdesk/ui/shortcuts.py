@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QWidget
 from chatdesk.ui.commands import ANSWERS, GROUPS
 from chatdesk.ui.controls import Button, new_menu
 from chatdesk.ui.keymap import ON_A_MESSAGE, Keymap
-from chatdesk.ui.words import tr_entry
+from chatdesk.ui.words import keys_text, tr_entry
 
 if TYPE_CHECKING:
     from chatdesk.ui.window import Window
@@ -48,7 +48,7 @@ class Shortcuts:
         return self._actions[title]
 
     def keys(self, title: str) -> str:
-        return self.action(title).shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+        return keys_text(self.action(title).shortcut().toString())
 
     def show_menu(self, button: QWidget) -> None:
         menu = new_menu(button)

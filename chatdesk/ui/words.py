@@ -1,6 +1,7 @@
 """Visible strings: ours are translated, and everyone else's stay plain text."""
 
 import html
+import sys
 from datetime import datetime
 
 from PySide6.QtGui import QKeySequence
@@ -17,8 +18,9 @@ def in_both_languages(title: str) -> str:
 
 
 def keys_text(chord: str) -> str:
-    """As this system writes it: on macOS, Ctrl is ⌘."""
-    return QKeySequence(chord).toString(QKeySequence.SequenceFormat.NativeText)
+    """As the keyboard has it. On macOS, Ctrl is ⌘; elsewhere Qt's native form would translate the names."""
+    forms = QKeySequence.SequenceFormat
+    return QKeySequence(chord).toString(forms.NativeText if sys.platform == "darwin" else forms.PortableText)
 
 
 def tooltip(text: str) -> str:

@@ -59,7 +59,7 @@ def find(archive: Archive, name: str) -> list[tuple[str, Entries]]:
     if not found:
         *names, last = dict.fromkeys(tr_entry(reader.NAME) for reader in READERS)
         raise UserError(
-            tr("Found no chats in {}. These can be read: {} and {}.").format(name, ", ".join(names), last)
+            tr("Found no chats in {}. These can be read: {} and {}.").format(name, tr(", ").join(names), last)
         )
     archive.meter.total = sum(file.size for file, _, _ in found)
     return [(file.name, reader.read(file, sign)) for file, reader, sign in found]

@@ -84,5 +84,5 @@ class _Question:
             dialog.finished.connect(lambda: setattr(self, "_dialog", None))
             dialog.open()
         self._paths.append(path)
-        names = ", ".join(each.name for each in self._paths)
+        names = tr(", ").join(each.name for each in self._paths)
         self._dialog.text.setText(tr("This looks like an export of chats: {}").format(names))

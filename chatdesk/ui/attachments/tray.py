@@ -72,7 +72,7 @@ class Tray(QWidget):
         self.shown.emit()
         if unread:
             text = tr("You moved on before these were read, so they were not attached: {}")
-            self._tasks.report(UserError(text.format(", ".join(unread))))
+            self._tasks.report(UserError(text.format(tr(", ").join(unread))))
 
     def set_model(self, model: Model | None) -> None:
         if (model := model or Model("")) != self._model:

@@ -37,7 +37,7 @@ class Rivals:
     def take_on(self, target: Target) -> None:
         self._targets = [*self._chosen, target]
         text = tr("The next message also goes to: {}").format(
-            ", ".join(model_name(t.model) for t in self._targets)
+            tr(", ").join(model_name(t.model) for t in self._targets)
         )
         has_room = len(self._targets) < MOST_MODELS - 1
         self._notice.say(text, tr("Add another") * has_room, self._add_more)

@@ -15,7 +15,7 @@ class Chip(Button):
         """With no name, the chip is hidden."""
         name = title(name)
         self.set_caption(name)
-        self.setAccessibleName(tr("Take off the preset {}").format(name))
+        self.setAccessibleName(name and tr("Take off the preset {}").format(name))
         self.setToolTip(tooltip(f"{self.accessibleName()}\n\n{template}".strip()))
         self.setAccessibleDescription(self.accessibleName())  # or the tooltip's HTML would be read
         self.setVisible(bool(name))

@@ -99,7 +99,7 @@ class PresetsPage(QWidget):
             for preset in presets.shipped():
                 presets.save(db, preset, preset.name)
 
-        names = ", ".join(presets.title(preset.name) for preset in presets.shipped())
+        names = tr(", ").join(presets.title(preset.name) for preset in presets.shipped())
         text = tr("Your changes to these are lost: {}. Your other presets stay.").format(names)
         title = tr("Restore the built-in presets?")
         confirm(self, title, text, tr("Restore"), lambda: self.card.run(self._write(restore)))
@@ -133,7 +133,7 @@ class PresetsPage(QWidget):
         lines = [tr("Presets added: {}. Already here: {}.").format(added, len(ready) - added)]
         if homeless:
             text = tr("You have no provider for the model of these, so they use the chat's: {}.")
-            lines.append(text.format(", ".join(homeless[:20])))
+            lines.append(text.format(tr(", ").join(homeless[:20])))
         self.card.say("\n".join(lines))
 
     def _target(self, provider: str, model: str) -> Target | None:

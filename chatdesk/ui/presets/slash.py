@@ -7,7 +7,7 @@ from PySide6.QtCore import QEvent, QObject, QPoint, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QTextCursor
 from PySide6.QtWidgets import QApplication, QFrame, QPlainTextEdit, QVBoxLayout, QWidget
 
-from chatdesk.chat.presets import FIELD, NAME_LENGTH, key, title
+from chatdesk.chat.presets import FIELD, NAME_LENGTH, about, key, title
 from chatdesk.store.presets import Preset
 from chatdesk.ui.controls import label, line_up
 from chatdesk.ui.listing import ROW_HEIGHT, Line, Listing
@@ -21,8 +21,8 @@ _GAP = 6
 
 def line_of(preset: Preset) -> Line:
     target, settings = preset.options.target, preset.options.settings
-    about = (settings and settings.system) or preset.template.replace(FIELD, "…")
-    notes = (model_name(target.model) if target else "", " ".join(about[:300].split()))
+    gist = (settings and about(settings.system)) or preset.template.replace(FIELD, "…")
+    notes = (model_name(target.model) if target else "", " ".join(gist[:300].split()))
     return Line(title(preset.name), "  ·  ".join(filter(None, notes)))
 
 
