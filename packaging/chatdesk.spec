@@ -23,12 +23,13 @@ found = Analysis(
     hiddenimports=modules,
     datas=files,
     excludes=list(contents.UNUSED_MODULES),
+    noarchive=contents.IS_LEAN,
 )
 scripts, binaries, data = (
     [entry for entry in entries if contents.is_used(entry) and not entry[0].endswith("direct_url.json")]
     for entries in (found.scripts, found.binaries, found.datas)
 )
-notices.write(source for _, source, _ in [*found.pure, *binaries, *data])
+notices.write([*found.pure, *binaries, *data])
 archive = PYZ(found.pure)
 
 

@@ -28,8 +28,9 @@ _UNUSED_QT = re.compile(
 # Linux's libraries stay the system's, which keeps them mended and in step with its drivers. These are the
 # exceptions: many desktops lack them, or have them too old or under another name.
 BROUGHT = re.compile(r"lib(bz2|sqlite3|xcb-(cursor|icccm|image|keysyms|render-util|util)\.)")
-# Each would import something large into every process. On Linux, Qt is known to find its plug-ins unaided.
-_UNUSED_HOOKS = ("pyi_rth_multiprocessing", *(["pyi_rth_pyside6"] if sys.platform == "linux" else []))
+# A lean bundle starts sooner: its modules lie unpacked, and it does without PyInstaller's start-up hooks, which
+# import Qt and more into every process. That has been proved on Linux only.
+IS_LEAN = sys.platform == "linux"
 
 
 def our_modules() -> list[str]:
@@ -45,12 +46,8 @@ def our_files() -> list[tuple[str, str]]:
 
 def is_systems(source: str) -> bool:
     """Whether a file comes neither from Python, nor from a wheel, nor from us."""
-    homes = (ROOT, sysconfig.get_path("stdlib"), sysconfig.get_path("platlib"))
-    return (
-        sys.platform == "linux"
-        and source.startswith("/")
-        and not any(map(Path(source).is_relative_to, homes))
-    )
+    path, homes = Path(source), [str(ROOT), sysconfig.get_path("stdlib"), sysconfig.get_path("platlib")]
+    return sys.platform == "linux" and path.is_absolute() and not any(map(path.is_relative_to, homes))
 
 
 def debian_package(library: str) -> str:
@@ -64,7 +61,7 @@ def is_used(entry: Entry) -> bool:
         return name.startswith("libpython") or bool(BROUGHT.match(name))
     if "PySide6" in path.parts and path.suffix == ".qm":
         return path.stem in {f"qtbase_{language}" for language in _languages()}
-    return name not in _UNUSED_HOOKS and not _UNUSED_QT.search(path.as_posix())
+    return not (IS_LEAN and name.startswith("pyi_rth_")) and not _UNUSED_QT.search(path.as_posix())
 
 
 def _languages() -> set[str]:

@@ -3,8 +3,8 @@
 import re
 import sys
 import sysconfig
-from collections.abc import Iterable, Iterator
-from importlib.metadata import Distribution, distributions
+from collections.abc import Iterator
+from importlib.metadata import Distribution, distribution, packages_distributions
 from pathlib import Path
 
 import contents
@@ -22,31 +22,32 @@ _SUPPLIED = {
 }
 
 
-def write(sources: Iterable[str]) -> None:
-    sections = (
-        f"{'=' * 80}\n{title}\n{'=' * 80}\n\n{_joined(texts)}" for title, texts in _parts(set(sources))
-    )
+def write(entries: list[contents.Entry]) -> None:
+    rule = "=" * 80
+    sections = (f"{rule}\n{title}\n{rule}\n\n{_joined(texts)}" for title, texts in _parts(entries))
     NOTICES.write_text("\n\n\n".join(sections) + "\n", encoding="utf-8")
 
 
-def texts_of(wheel: Distribution) -> list[Path]:
+def _texts_of(wheel: Distribution) -> list[Path]:
     own = [Path(file.locate()) for file in wheel.files or () if _LICENCE.search(file.as_posix())]
     if texts := own + [_KEPT / f"{name}.txt" for name in _SUPPLIED.get(wheel.name.lower(), ())]:
         return texts
     raise SystemExit(f"{wheel.name} brings no licence. Add it to {_KEPT}, and name it in {__file__}.")
 
 
-def _parts(sources: set[str]) -> Iterator[tuple[str, list[Path]]]:
+def _parts(entries: list[contents.Entry]) -> Iterator[tuple[str, list[Path]]]:
     yield "chatdesk", [ROOT / "LICENSE"]
     homes = (sysconfig.get_path("stdlib"), sys.base_prefix)  # the second on Windows
     python = next(path for home in homes if (path := Path(home, "LICENSE.txt")).exists())
     yield f"Python {sysconfig.get_python_version()}", [python]
-    for wheel in sorted(distributions(), key=lambda wheel: wheel.name.lower()):
-        is_held = any(str(Path(file.locate())) in sources for file in wheel.files or ())
-        if wheel.name == "pyinstaller" or (is_held and wheel.name != "chatdesk"):  # the program is its loader
-            yield f"{wheel.name} {wheel.version}", texts_of(wheel)
-    for library in sorted(filter(contents.is_systems, sources)):
-        if contents.BROUGHT.match(name := Path(library).name):
+    owners, tops = packages_distributions(), {re.split(r"[./\\]", name)[0] for name, _, _ in entries}
+    held = {owner for top in tops - {"chatdesk"} for owner in owners.get(top, ())}
+    for wheel in map(
+        distribution, sorted({*held, "pyinstaller"}, key=str.lower)
+    ):  # the program is its loader
+        yield f"{wheel.name} {wheel.version}", _texts_of(wheel)
+    for name, source, _ in sorted(entries):
+        if contents.BROUGHT.match(name) and contents.is_systems(source):
             yield name, [Path("/usr/share/doc", contents.debian_package(name), "copyright")]
 
 

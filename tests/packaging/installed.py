@@ -78,10 +78,5 @@ class Installed(Session):
         lines = self.call(program, "export", "--format", "openai", check=False).stdout.splitlines()
         return sorted([each["content"] for each in json.loads(line)["messages"]] for line in lines)
 
-    def photograph(self, name):
-        from PIL import ImageGrab
-
-        ImageGrab.grab(xdisplay=self.env["DISPLAY"]).save(WORK / f"{name}.png")
-
     def _give_home(self):
         subprocess.run(["chown", "-Rf", f"{USER}:{USER}", self.home], check=False)  # files come and go

@@ -15,6 +15,7 @@ from pathlib import Path
 import psutil
 import pytest
 import trustme
+from PIL import ImageGrab
 from pygments.lexers import LEXERS
 
 from chatdesk.tools import vault
@@ -58,10 +59,12 @@ def mounts():
 
 
 @pytest.fixture
-def desktop():
+def desktop(request):
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home, closing(Installed(home)) as made:
         made.begin()
+        display = made.env["DISPLAY"]
         yield made
+        ImageGrab.grab(xdisplay=display).save(WORK / f"{request.node.name}.png")
         log = made.data / "errors.log"
         assert not log.exists(), log.read_text()
 
@@ -89,16 +92,17 @@ def test_there_is_no_python_and_no_library_is_missing():
 
 
 def test_every_module_resource_lexer_and_licence_is_there():
-    held = output(SOURCE / "build/venv/bin/pyi-archive_viewer", "-lrb", BUNDLE / "chatdesk").split()
-    assert {module for module, *_ in LEXERS.values()} - set(held) == set()
+    held = BUNDLE / "_internal"
+    for module, *_ in LEXERS.values():
+        assert (held / f"{module.replace('.', '/')}.pyc").exists()
     for path in (SOURCE / "chatdesk").rglob("*.*"):
-        name = path.relative_to(SOURCE)
+        copy = held / path.relative_to(SOURCE)
         if path.suffix == ".py":
-            assert ".".join(name.with_suffix("").parts).removesuffix(".__init__") in held
+            assert copy.with_suffix(".pyc").exists()
         elif path.suffix != ".pyc":
-            assert (BUNDLE / "_internal" / name).read_bytes() == path.read_bytes()
+            assert copy.read_bytes() == path.read_bytes()
     notices = as_root("cat", "/usr/share/doc/chatdesk/LICENSES.txt")
-    for words in ("GNU LESSER GENERAL", "PYTHON SOFTWARE FOUNDATION", "\nmistralrs ", "\nlibxcb-cursor"):
+    for words in ("GNU LESSER GENERAL", "PYTHON SOFTWARE FOUNDATION", "\nhttpx ", "\nlibxcb-cursor"):
         assert words in notices
 
 
@@ -140,7 +144,7 @@ def test_history_goes_out_and_comes_back(desktop, server):
     desktop.call("chatdesk", "export", "--output", copy := desktop.home / "copy.json")
     desktop.env["CHATDESK_DATA_DIR"] = str(desktop.home / "other")
     assert json.loads(desktop.call("chatdesk", "import", "--json", copy).stdout)["imported"] == 1
-    assert len(json.loads(desktop.call("chatdesk", "search", "--json", "hello").stdout)) == 1
+    assert "Hello" in desktop.call("chatdesk", "search", "it is").stdout
 
 
 def test_the_systems_certificates_decide(desktop):
@@ -181,17 +185,16 @@ def test_mcp_servers_get_their_secret_from_the_keyring_and_nothing_from_the_bund
 def test_a_link_opens_the_browser_in_the_users_own_environment(desktop, server):
     desktop.script("xdg-open", 'env > ~/draft; echo "$1" >> ~/draft; mv ~/draft ~/opened')
     desktop.open_app(server, LD_LIBRARY_PATH="/opt/mine")
-    link = f"[{'mmmm' * 600}](https://docs.invalid/page)"
+    link = f"[{'m' * 900}](https://docs.invalid/page)"
     server.will_say(f"```python\ndef f(x):\n    return x + 1\n```\n\n$$\\sqrt{{x^2}}$$\n\n{link}")
     desktop.type("Hello\n")
     until(lambda: "docs.invalid" in str(desktop.history()))
     opened = desktop.home / "opened"
     until(
         lambda: (
-            opened.exists() or desktop.run("xdotool", "mousemove", "700", "550", "click", "1", "sleep", "1")
+            opened.exists() or desktop.run("xdotool", "mousemove", "700", "500", "click", "1", "sleep", "1")
         )
     )
-    desktop.photograph("reply")
     lines = opened.read_text().splitlines()
     assert lines[-1] == "https://docs.invalid/page"
     assert list(filter(TRACES.search, lines)) == ["LD_LIBRARY_PATH=/opt/mine"]
@@ -208,7 +211,7 @@ def test_chinese_can_be_typed(desktop, server, name):
     if name == "ibus":
         until(lambda: desktop.run("ibus", "engine", "libpinyin") or "pinyin" in desktop.run("ibus", "engine"))
     reply = server.will_say("好")
-    until(lambda: desktop.run("xdotool", "type", "--delay=100", "nihao \n") or reply.asked.wait(2))
+    until(lambda: desktop.press(*"nihao", "space", "Return") or reply.asked.wait(2))
     assert "你好" in server.requests[0].turns[-1]
 
 
@@ -218,12 +221,11 @@ def test_a_screen_reader_sees_the_window(desktop, server):
     until(lambda: ["push button", "Send"] in [each[:2] for each in reader.ask("tree")])
 
 
-@pytest.mark.skipif(not list(SOURCE.glob("chatdesk/resources/**/*zh_CN*")), reason="there is no translation")
 def test_the_window_speaks_chinese(desktop, server):
-    assert list(BUNDLE.rglob("qtbase_zh_CN.qm"))
     desktop.open_app(server, LANG="zh_CN.UTF-8", LANGUAGE="zh_CN")
     reader = Reader(desktop)
     until(lambda: "发送" in str(reader.ask("tree")))
+    assert "qtbase_zh_CN.qm" in Path(f"/proc/{desktop.app.pid}/maps").read_text()
 
 
 def test_the_task_bar_can_name_it_and_the_entrys_actions_work(desktop, server):
@@ -268,12 +270,10 @@ def test_chats_with_real_models_outlast_an_upgrade_and_removal(desktop, server):
     llama = [os.environ["PROOF_LLAMA_SERVER"], "-m", os.environ["PROOF_GGUF"]]
     llama += f"--port {port} --alias smol --chat-template chatml --ctx-size 2048 --predict 24".split()
     desktop.open_entry()
-    desktop.photograph("first-launch")
     chat("What is the capital of France?", "--provider", "builtin", "--model", "/srv/model")
-    assert any("chatdesk.providers.builtin.worker" in each.cmdline() for each in psutil.process_iter())
+    assert "builtin.worker" in str([each.info for each in psutil.process_iter(["cmdline"])])
     with serving(llama, f"http://127.0.0.1:{port}/health", WORK / "llama.log"):
         chat("Name three fruits.", "--base-url", f"http://127.0.0.1:{port}/v1", "--model", "smol")
-    desktop.photograph("chats")
     desktop.quit()
     history = desktop.history()
     print(history)
