@@ -1,5 +1,6 @@
 """Builds the installers of this system into dist/. It sets up what it needs, in build/."""
 
+import ctypes.util
 import importlib.util
 import os
 import shutil
@@ -23,6 +24,7 @@ def missing_packages() -> list[str]:
     python_library = Path(*sysconfig.get_config_vars("LIBDIR", "INSTSONAME"))
     is_there = {
         "dpkg-dev": shutil.which("dpkg-shlibdeps"),
+        "libwayland-egl1": ctypes.util.find_library("wayland-egl"),
         "patchelf": shutil.which("patchelf"),
         "python3-venv": importlib.util.find_spec("ensurepip"),
         f"libpython3.{sys.version_info.minor}": python_library.exists(),

@@ -28,8 +28,8 @@ _UNUSED_QT = re.compile(
 # Linux's libraries stay the system's, which keeps them mended and in step with its drivers. These are the
 # exceptions: many desktops lack them, or have them too old or under another name.
 BROUGHT = re.compile(r"lib(bz2|sqlite3|xcb-(cursor|icccm|image|keysyms|render-util|util)\.)")
-# A lean bundle starts sooner: its modules lie unpacked, and it does without PyInstaller's start-up hooks, which
-# import Qt and more into every process. That has been proved on Linux only.
+# A lean bundle starts sooner: its modules lie unpacked, and it does without PyInstaller's start-up hooks,
+# which import Qt and more into every process. That has been proved on Linux only.
 IS_LEAN = sys.platform == "linux"
 
 
