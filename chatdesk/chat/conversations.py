@@ -153,7 +153,9 @@ class Conversations:
 
 
 def _first_title(draft: Draft) -> str:
-    return chats.first_words(draft.text.strip() or ", ".join(file.name for file in draft.files))
+    return chats.first_words(
+        (draft.typed or draft.text).strip() or ", ".join(file.name for file in draft.files)
+    )
 
 
 def _add_message(db: sqlite3.Connection, chat_id: str, draft: Draft) -> tuple[int, Inheritance]:

@@ -16,6 +16,7 @@ class Draft(NamedTuple):
     text: str
     files: tuple[Attachment, ...] = ()  # their blobs are in the store
     editing: int | None = None  # the id of the message that this is another version of
+    typed: str = ""  # what the user wrote, if a template has made the text of it
 
     @classmethod
     def version_of(cls, message: Message) -> Draft:

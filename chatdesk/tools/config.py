@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+from chatdesk.files.reading import decode
 from chatdesk.model import UserError
 from chatdesk.phrases import tr
 from chatdesk.tools.entry import REACH_FIELDS, Entry
@@ -60,7 +61,8 @@ def suggest_name(entry: Entry) -> str:
 
 def _load(path: Path) -> dict[str, Any]:
     try:
-        return _parse(path.read_bytes(), str(path))
+        data = path.read_bytes()
+        return _parse(decode(data) or data, str(path))
     except FileNotFoundError:
         return _parse("", str(path))
     except OSError as error:

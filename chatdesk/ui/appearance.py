@@ -24,6 +24,7 @@ class Appearance:
         self.theme = theme
         self._preferences, self._pane, self._sidebar = preferences, pane, sidebar
         self._is_narrow = False
+        self._widened_from = 0  # the width of a narrow window before it made room for the sidebar
         theme.changed.connect(self._restyle)
         preferences.changed.connect(self._follow)
         if preferences.get("zoom") != 1:
@@ -44,7 +45,7 @@ class Appearance:
     def fit(self, width: int) -> None:
         """In a narrow window the sidebar gives way, until it is asked for."""
         if self._is_narrow != (width < _NARROW):
-            self._is_narrow = not self._is_narrow
+            self._is_narrow, self._widened_from = not self._is_narrow, 0
             self._sidebar.setHidden(self._is_narrow or self._preferences.get("sidebar hidden"))
 
     def zoom(self, direction: int) -> None:
@@ -58,7 +59,10 @@ class Appearance:
             self._preferences.set("sidebar hidden", self._sidebar.isHidden())
         elif self._sidebar.isVisible():
             window, needed = self._pane.window(), self._sidebar.width() + self._pane.minimumSizeHint().width()
+            self._widened_from = window.width()
             window.resize(max(window.width(), min(needed, _NARROW - 1)), window.height())
+        elif self._widened_from:
+            self._pane.window().resize(self._widened_from, self._pane.window().height())
 
     def _follow(self, name: str) -> None:
         if name in _OF_THEME:

@@ -44,6 +44,23 @@ def _answer(action: Action, keys: str) -> Command:
     return Command(ANSWERS[action], keys, lambda w: answer_first(w.pane.view, action), mac=f"Ctrl+{keys}")
 
 
+USES = (
+    later("Use the first compared reply"),
+    later("Use the second compared reply"),
+    later("Use the third compared reply"),
+    later("Use the fourth compared reply"),
+)
+
+
+def _use(number: int) -> Command:
+    return Command(
+        USES[number],
+        f"Alt+{number + 1}",
+        lambda w: w.board.use(number) if w.pane.is_covered else None,
+        mac=f"Ctrl+{number + 1}",
+    )
+
+
 def _export_chosen(window: Window) -> None:
     if chosen := window.organiser.chosen():
         window.moving.choose_export([chat.id for chat in chosen])
@@ -65,13 +82,17 @@ GROUPS = {
     ),
     later("This chat"): (
         Command(later("Regenerate"), "Ctrl+R", lambda w: w.versions.regenerate_last()),
-        Command(later("Copy the last reply"), "Ctrl+Shift+C", lambda w: w.pane.does.copy_last_reply()),
         Command(
-            later("Copy its last code block"), "Ctrl+Shift+; Ctrl+:", lambda w: w.pane.does.copy_last_code()
+            later("Copy the last reply"), "Ctrl+Shift+C", lambda w: w.pane.at_hand.does.copy_last_reply()
+        ),
+        Command(
+            later("Copy its last code block"),
+            "Ctrl+Shift+; Ctrl+:",
+            lambda w: w.pane.at_hand.does.copy_last_code(),
         ),
         Command(later("Outline…"), "Ctrl+Shift+O", lambda w: w.outline.open()),
         Command(later("Compare with another model…"), "Ctrl+Shift+E", lambda w: w.options.rivals.add()),
-        Command(later("Choose a preset"), "Ctrl+P", lambda w: w.presets.slash.begin()),
+        Command(later("Choose a preset"), "Ctrl+P", lambda w: w.presets.chooser.open()),
         Command(later("Chat settings…"), "Ctrl+Shift+S", lambda w: w.options.edit_settings()),
         Command(later("Tools…"), "Ctrl+T", lambda w: w.options.edit_tools()),
         Command(later("New context from here"), "Ctrl+L", lambda w: w.versions.draw_line()),
@@ -111,6 +132,7 @@ GROUPS = {
         _answer(Action.ALLOW, "Alt+Y"),
         _answer(Action.ALWAYS_ALLOW, "Alt+A"),
         _answer(Action.DENY, "Alt+N"),
+        *map(_use, range(len(USES))),
         Command(later("Next chat"), "Ctrl+Tab", lambda w: w.workspace.sidebar.step(1), mac="Meta+Tab"),
         Command(
             later("Previous chat"),
@@ -118,8 +140,8 @@ GROUPS = {
             lambda w: w.workspace.sidebar.step(-1),
             mac="Meta+Shift+Tab Meta+Shift+Backtab",
         ),
-        Command(later("Previous message"), "Ctrl+Up", lambda w: w.pane.keyboard.step(-1), mac="Ctrl+Alt+Up"),
-        Command(later("Next message"), "Ctrl+Down", lambda w: w.pane.keyboard.step(1), mac="Ctrl+Alt+Down"),
+        Command(later("Previous message"), "Ctrl+Up", lambda w: w.pane.at_hand.step(-1), mac="Ctrl+Alt+Up"),
+        Command(later("Next message"), "Ctrl+Down", lambda w: w.pane.at_hand.step(1), mac="Ctrl+Alt+Down"),
         Command(later("Next match"), "F3 Ctrl+G", lambda w: w.pane.finder.step(1), mac="Ctrl+G"),
         Command(
             later("Previous match"),

@@ -76,8 +76,8 @@ class DeskKeeper(QObject):
         if unsent.editing:
             self.edit(unsent, is_changed=True)
         else:
-            text, files, editing = self.draft
-            text = "\n\n".join(filter(None, (unsent.text, text)))
+            text, files, editing, _ = self.draft
+            text = "\n\n".join(filter(None, (unsent.typed or unsent.text, text)))
             self._show(Draft(text, (*unsent.files, *files), editing), self._put_by)
 
     def clear(self) -> None:
@@ -86,7 +86,7 @@ class DeskKeeper(QObject):
 
     def save(self) -> None:
         self._saver.stop()
-        branch, (text, files, editing), put_by = self._view.branch, self.draft, self._put_by
+        branch, (text, files, editing, _), put_by = self._view.branch, self.draft, self._put_by
         desk = Desk(text, self._view.stack.bookmark, editing, put_by.text, files, put_by.files)
         if desk != self._stored:
             self._stored = desk

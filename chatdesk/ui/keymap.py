@@ -8,7 +8,6 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence
 
 from chatdesk.ui.commands import GROUPS
-from chatdesk.ui.compare.rivals import MOST_MODELS
 from chatdesk.ui.preferences import Preferences
 from chatdesk.ui.transcript.keyboard import KEYS
 from chatdesk.ui.words import later, tr
@@ -113,8 +112,6 @@ def objection(binding: Binding, chord: str, *, on_mac: bool = IS_MAC) -> str:
         return tr("{} belongs to macOS.")
     if _is_among(chord, list(binding.defaults)):
         return ""
-    if _is_among(chord, [f"Alt+{number + 1}" for number in range(MOST_MODELS)]):
-        return tr("{} is needed to choose among compared replies.")
     if binding.heading == ON_A_MESSAGE:
         if _is_among(chord, _OF_THE_TRANSCRIPT.split()):
             return tr("{} is needed to move through the chat.")

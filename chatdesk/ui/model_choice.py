@@ -111,6 +111,8 @@ class ModelChoice(QObject):
             self.picker.pick(take or self.choose, self.target, purpose)
         else:
             self.show_setup()
+            self.page.setFocus()
+            self.page.focusNextChild()
 
     def list_in(self, menu: QMenu, choose: Callable[[Target], object]) -> None:
         for target in self._directory.profiles.recent[:_IN_MENU]:

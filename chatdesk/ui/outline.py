@@ -15,6 +15,8 @@ from chatdesk.ui.matching import Matcher
 from chatdesk.ui.overlay import Overlay
 from chatdesk.ui.transcript.bubble import HEAD
 from chatdesk.ui.transcript.clipboard import document_of
+from chatdesk.ui.transcript.marks import FAR
+from chatdesk.ui.transcript.stops import Stop
 from chatdesk.ui.transcript.view import Transcript
 from chatdesk.ui.words import tr
 
@@ -58,9 +60,10 @@ class Outline(Overlay[Position]):
         self._wants_first = bool(self._reading)
         for position in self.results.chosen():
             self.dismiss()
-            self._view.setFocus()
             self._view.go_to(Bookmark(position, 0 if position.part == HEAD else 16))
-            self._view.ring(position.depth)
+            self._view.setFocus()
+            heading = Stop(position, position, tr("Heading"), words=range(FAR))
+            self._view.ring(position.depth, None if position.part == HEAD else heading)
 
     async def _read(self) -> None:
         branch, entries = self._view.branch, list[Entry]()

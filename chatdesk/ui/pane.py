@@ -42,7 +42,7 @@ class Pane(QWidget):
         self.does = Actions(self.view, tasks)
         self.keyboard = Keyboard(self.view, self.does)
         self.desk = DeskKeeper(self.composer, self.view, tasks)
-        self.transcripts = [self.view]  # those that may be showing the chat
+        self._keyboards = [self.keyboard]
         self._cover: QWidget | None = None
         self.pages = QStackedWidget()
         self.pages.addWidget(self.view)
@@ -55,37 +55,52 @@ class Pane(QWidget):
         pointer = Pointer(self.view)
         pointer.pressed.connect(self.does.press)
         pointer.selected.connect(self.does.offer_selection)
-        self.serve(self.does, self.keyboard)
+        self.serve(self.keyboard)
         self.finder.closed.connect(self.composer.setFocus)
         self.header.search.clicked.connect(self.finder.open)
         self.view.grew.connect(self.finder.grew)
-        self.composer.editor.menu_asked.connect(self.keyboard.show_menu)
-        self.composer.editor.paged.connect(self.view.turn_page)
+        self.composer.editor.menu_asked.connect(lambda: self.at_hand.show_menu())
+        self.composer.editor.paged.connect(lambda direction: self.at_hand.view.turn_page(direction))
 
     @property
     def chat_id(self) -> str:
         return self.view.branch.chat_id
+
+    @property
+    def transcripts(self) -> list[Transcript]:
+        """Those that may be showing the chat."""
+        return [keyboard.view for keyboard in self._keyboards]
+
+    @property
+    def at_hand(self) -> Keyboard:
+        """That of the transcript which has the focus, or else of the first in sight."""
+        return max(self._keyboards, key=lambda each: (each.view.hasFocus(), each.view.isVisible()))
+
+    @property
+    def is_covered(self) -> bool:
+        return bool(self._cover)
 
     def new_notice(self) -> Notice:
         notice = Notice()
         self._below.insertWidget(0, notice)
         return notice
 
-    def serve(self, does: Actions, keyboard: Keyboard) -> None:
+    def serve(self, keyboard: Keyboard) -> None:
         """Take what a transcript has for the composer, or wants shown."""
-        does.quoted.connect(self._quote)
-        does.file_asked.connect(self._show_file)
+        keyboard.rebind(self.keyboard.rebound)
+        keyboard.does.quoted.connect(self._quote)
+        keyboard.does.file_asked.connect(self._show_file)
         keyboard.typed.connect(self._type)
         keyboard.pasted.connect(self.composer.editor.paste)
         Relay(keyboard.view, self.composer.editor)
 
-    def cover(self, widget: QWidget | None, transcripts: Sequence[Transcript]) -> None:
+    def cover(self, widget: QWidget | None, keyboards: Sequence[Keyboard]) -> None:
         """Put a widget with transcripts of its own in the place of the pages; with None, bring those back."""
         self.composer.setFocus()
         if self._cover:
             self._cover.hide()
             self._layout.removeWidget(self._cover)
-        self._cover, self.transcripts = widget, [self.view, *transcripts]
+        self._cover, self._keyboards = widget, [self.keyboard, *keyboards]
         self.pages.setHidden(bool(widget))
         if widget:
             self._layout.insertWidget(self._layout.indexOf(self.pages), widget, 1)
@@ -104,6 +119,7 @@ class Pane(QWidget):
             selection = self.view.marks.selection
             if selection and selection[1].depth >= self.view.branch.count - 2:  # it was in another version
                 self.view.marks.anchor = self.view.marks.head = None
+            self.view.stop = None
             self.view.go_to(None)
         elif changed_at is not None:
             self.view.show_changed(changed_at)

@@ -25,6 +25,7 @@ class Shortcuts:
 
     def __init__(self, window: Window) -> None:
         self._window, self.keymap = window, Keymap(window.preferences)
+        self.on_a_message: dict[str, str] = {}  # the single keys, by title
         self._actions: dict[str, QAction] = {}
         for command in chain(*GROUPS.values()):
             action = self._actions[command.title] = QAction(window, checkable=bool(command.is_on))
@@ -67,14 +68,13 @@ class Shortcuts:
         menu.popup(button.mapToGlobal(QPoint(button.width() - menu.sizeHint().width(), button.height() + 4)))
 
     def _bind(self) -> None:
-        on_a_message = {}
         for binding in self.keymap.bindings:
             chords = self.keymap.chords(binding)
             if binding.heading == ON_A_MESSAGE:
-                on_a_message[binding.title] = " ".join(chords)
+                self.on_a_message[binding.title] = " ".join(chords)
             else:
                 self.action(binding.title).setShortcuts([QKeySequence(chord) for chord in chords])
-        self._window.pane.keyboard.rebind(on_a_message)
+        self._window.pane.keyboard.rebind(self.on_a_message)
         self._show_hints()
 
     def _show_hints(self) -> None:

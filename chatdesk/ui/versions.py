@@ -60,6 +60,11 @@ class Versions(QObject):
         match action:
             case Action.RETRY if message.role is Role.ASSISTANT:
                 self._regenerate(message.id)
+            case Action.RETRY:  # on a question: its reply
+                branch, below = self._pane.view.branch, message.depth + 1
+                reply = branch.bubble(below).message if below < branch.count else None
+                if not reply or reply.role is Role.ASSISTANT:
+                    self._regenerate(reply.id if reply else None)
             case Action.CONTINUE:
                 self._regenerate(message.id, goes_on=True)
             case Action.CLEAR_SETTING if message.failure:

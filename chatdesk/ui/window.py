@@ -17,6 +17,7 @@ from chatdesk.ui import language
 from chatdesk.ui.appearance import Appearance, dress
 from chatdesk.ui.attachments import pasting
 from chatdesk.ui.chat_options import ChatOptions
+from chatdesk.ui.commands import USES
 from chatdesk.ui.controls import line_up
 from chatdesk.ui.dialogs import confirm
 from chatdesk.ui.history.titler import Titler
@@ -120,13 +121,19 @@ class Window(QWidget):
     def board(self) -> Board:
         from chatdesk.ui.compare.board import Board
 
-        return Board(self.workspace, self.pane, self.tasks, self.options.go_on_with)
+        return Board(
+            self.workspace,
+            self.pane,
+            self.tasks,
+            self.options.go_on_with,
+            lambda number: self.shortcuts.keys(USES[number]),
+        )
 
     @cached_property
     def quick(self) -> QuickAsk:
         from chatdesk.ui.quick.asking import QuickAsk
 
-        quick = QuickAsk(self._directory, self.workspace, self.preferences, self.tasks)
+        quick = QuickAsk(self._directory, self.workspace, self.preferences, self.shortcuts, self.tasks)
         quick.window_asked.connect(self.bring_forward)
         quick.setup_asked.connect(self.models.show_setup)
         quick.setup_asked.connect(self.bring_forward)
@@ -168,13 +175,13 @@ class Window(QWidget):
         BackupsDialog(self, self.workspace, self.moving, self.tasks, self.notice).open()
 
     def escape(self) -> None:
-        finder, is_comparing = self.pane.finder, self.pane.pages.isHidden()
+        finder = self.pane.finder
         if finder.query.hasFocus() or not (
             self.models.leave_setup()
             or self.workspace.stop()
-            or (is_comparing and self.board.leave())
-            or self.options.rivals.drop()
             or self.pane.desk.end_edit()
+            or self.options.rivals.drop()
+            or (self.pane.is_covered and self.board.leave())
         ):
             finder.dismiss()
 

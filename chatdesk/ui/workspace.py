@@ -178,7 +178,7 @@ class Workspace(QObject):
     def _send_draft(self) -> None:
         desk = self._pane.desk
         if not (draft := desk.draft).is_empty and (orders := self._options.orders()):
-            draft = presets.fill(self._options.template, draft)
+            draft = presets.fill(self._options.template, draft)._replace(typed=draft.text)
             self._tasks.watch(self.shelf.send(self._pane.chat_id, draft, *orders))
             desk.clear()
             self.show_busy()
@@ -186,6 +186,8 @@ class Workspace(QObject):
     def _show(self, chat_id: str) -> None:
         shelf = self.shelves.of(chat_id)
         self._pane.open(Branch(shelf.db, chat_id, shelf.unsaved))
+        if len(shelf.unsaved(chat_id)) > 1 and (reply := self._pane.view.branch.reply):
+            self.comparison_began.emit(reply.stored.id)
         self.sidebar.mark(chat_id)
         self.show_busy()
         if shelf is self.shelves.kept:

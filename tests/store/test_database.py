@@ -13,6 +13,7 @@ from tests.store.harness import check, child, damage
 
 _WRITES = """
 import asyncio, sys
+from chatdesk import launches
 from chatdesk.model import Role, Text
 from chatdesk.store import chats, database, messages
 
@@ -23,7 +24,7 @@ def add(db, text):
 async def main():
     print(flush=True)
     name = input()
-    db = database.Database(database.data_folder())
+    db = database.Database(launches.data_folder())
     for n in range(40):
         await db.write(add, f"{name} {n}")
 

@@ -178,10 +178,11 @@ def test_no_copy_is_left_of_rows_that_moved_between_pages(store):
 
 _DIES = """
 import asyncio, os, sys
+from chatdesk import launches
 from chatdesk.store import backups, copies, database, erasing, index, trash
 
 setattr(globals()[sys.argv[1]], sys.argv[2], lambda *_: os._exit(9))
-asyncio.run(trash.empty(database.Database(database.data_folder())))
+asyncio.run(trash.empty(database.Database(launches.data_folder())))
 """
 
 

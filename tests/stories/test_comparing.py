@@ -1,6 +1,7 @@
 """One message goes to several models, and the user goes on with one."""
 
 import pytest
+from PySide6.QtWidgets import QApplication
 
 from chatdesk.model import Outcome
 from chatdesk.store import messages
@@ -81,3 +82,22 @@ def test_sending_without_a_pick_goes_on_with_the_first_alone(user, server, race)
     user.waits_to_see("Fine")
     assert server.requests[-1].body["model"] == "tiny"
     assert server.requests[-1].turns[-2].endswith("I am tiny")
+
+
+def test_keys_go_to_the_columns_and_never_to_the_hidden_chat(user, race):
+    tiny, large = user.window.board.columns
+    user.presses("Ctrl+Up", "Ctrl+Up")
+    assert (tiny.view.current, user.view.current) == (0, None)
+    user.presses("Right", "Ctrl+Shift+C")
+    assert large.view.hasFocus()
+    assert QApplication.clipboard().text().endswith("I am large")
+    user.presses("Ctrl+F")
+    assert user.view.isVisible()
+
+
+def test_the_comparison_is_still_there_after_another_chat_and_a_pick_stops_the_rest(user, race):
+    user.presses("Ctrl+N", "Ctrl+Tab")
+    assert len(user.window.board.columns) == 2
+    user.presses("Alt+1")
+    user.waits_until(race["large"].hung_up.is_set)
+    assert not race["tiny"].hung_up.is_set()

@@ -71,4 +71,13 @@ def test_the_outline_lists_questions_and_headings_and_jumps(user, server):
     assert [line.title.strip() for line in lines] == ["About tea", "Green", "Oolong tea", "About coffee"]
     user.sends("oolong")
     user.waits_to_see("Oolong tea")
-    assert user.view.hasFocus()
+    user.presses("Ctrl+Down")
+    assert copies(user) == "# no heading"
+
+
+def test_the_ring_leaves_a_block_of_a_reply_that_is_replaced(user, server):
+    user.chats(server, "Hi", "```\nold\n```")
+    server.will_say("New")
+    user.presses("Ctrl+Up", "Ctrl+Down", "R")
+    user.waits_to_see("New")
+    assert copies(user) == "New"

@@ -67,7 +67,7 @@ def test_a_preset_runs_on_the_clipboard_and_goes_on_as_a_chat(user, quick, serve
     assert user.window.presets.chip.caption == "Polish"
     user.chats(server, "Longer", "The cat sat down")
     first, second = ([message["content"] for message in each.body["messages"]] for each in server.requests)
-    assert first[1:] == ["Polish:\n\n<text>\nTeh cat\nsat\n</text>"]
+    assert first[1:] == ["Correct and tighten this text:\n\n<text>\nTeh cat\nsat\n</text>"]
     assert second == [*first, "The cat sat", "Longer"]
     assert "Teh cat sat" in user.sidebar()
 

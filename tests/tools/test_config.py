@@ -91,7 +91,7 @@ async def test_secrets_reach_their_server_and_nothing_else(rig, puppet, ring, mo
     await rig.restart()
     kit = await rig.toolbox.open(ToolChoice(("one",)))
     env = json.loads((await kit.run(call("about"))).text)["env"]
-    assert env["TOKEN"] == SECRET and not [name for name in env if "KEY" in name or "CHATDESK" in name]
+    assert env["TOKEN"] == "•••" and not [name for name in env if "KEY" in name or "CHATDESK" in name]
     assert list(ring.values()) == [SECRET]
     assert not any(SECRET.encode() in path.read_bytes() for path in rig.folder.iterdir() if path.is_file())
     error = (await kit.run(call("refuse"))).text

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from PySide6.QtGui import QKeySequence, QResizeEvent, QShortcut
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QHBoxLayout, QLayout, QSizePolicy, QVBoxLayout, QWidget
 
 from chatdesk.model import Message, Target
@@ -23,12 +23,19 @@ _NARROWEST = 290  # a column; with less room they become tabs
 
 class Board(QWidget):
     def __init__(
-        self, workspace: Workspace, pane: Pane, tasks: Tasks, go_on_with: Callable[[Target], object]
+        self,
+        workspace: Workspace,
+        pane: Pane,
+        tasks: Tasks,
+        go_on_with: Callable[[Target], object],
+        keys: Callable[[int], str],
     ) -> None:
+        """`keys` gives those that use a column."""
         super().__init__()
         self.columns: list[Column] = []
         self.tabs: list[Button] = []
         self._workspace, self._pane, self._tasks, self._go_on_with = workspace, pane, tasks, go_on_with
+        self._keys = keys
         self._front = 0  # the column that shows while they are tabs
         self._question, back = label(style="dim", wrap=False), Button(tr("Back to the chat"))
         self._question.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
@@ -40,10 +47,8 @@ class Board(QWidget):
             QLayout.SizeConstraint.SetNoConstraint
         )
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        for number in range(MOST_MODELS):
-            QShortcut(_keys(number), self, partial(self._use, number))
         back.clicked.connect(self.leave)
-        for signal in (pane.opened, pane.pages.currentChanged):
+        for signal in (pane.opened, pane.pages.currentChanged, pane.view.moved, pane.finder.opened):
             signal.connect(lambda *_: self.leave())
         pane.reloaded.connect(self._reload)
         workspace.reply_began.connect(lambda chat_id: chat_id == pane.chat_id and self.leave())
@@ -61,6 +66,18 @@ class Board(QWidget):
             " ".join(pane.view.branch.bubble(depth - 1).message.text[:300].split()) if depth else ""
         )
         self._fill([Version(shelf, pane.chat_id, each) for each in ids], front=ids.index(message_id))
+
+    def use(self, number: int) -> None:
+        """The chat goes on from this version and with its model, and the others stop."""
+
+        async def follow(version: Version) -> None:
+            if await self._turn_to(version):
+                self._adopt_model(version)
+
+        if number < len(self.columns):
+            for other in (*self.columns[:number], *self.columns[number + 1 :]):
+                self._stop(other.version)
+            self._tasks.start(follow(self.columns[number].version))
 
     def leave(self) -> bool:
         """Whether it was showing."""
@@ -81,19 +98,18 @@ class Board(QWidget):
     def _fill(self, versions: Sequence[Version], front: int) -> None:
         pane = self._pane
         for number, version in enumerate(versions):
-            keys = _keys(number).toString(QKeySequence.SequenceFormat.NativeText)
-            column = Column(version, self._tasks, pane.view.look.zoom, keys)
+            column = Column(version, self._tasks, pane.view.look.zoom, self._keys(number))
             tab = Button(column.title)
-            column.use.clicked.connect(partial(self._use, number))
+            column.use.clicked.connect(partial(self.use, number))
             column.stop.clicked.connect(partial(self._stop, version))
-            column.does.asked.connect(partial(self._use_and_do, number))
+            column.does.asked.connect(partial(self._do, number))
             tab.clicked.connect(partial(self._arrange, number))
-            pane.serve(column.does, column.keyboard)
+            pane.serve(column.keyboard)
             self.columns.append(column)
             self.tabs.append(tab)
             self._row.addWidget(column, 1)
             self._tab_row.insertWidget(number, tab)
-        pane.cover(self, [column.view for column in self.columns])
+        pane.cover(self, [column.keyboard for column in self.columns])
         self._arrange(front)
 
     def _arrange(self, front: int) -> None:
@@ -116,29 +132,30 @@ class Board(QWidget):
         if version.reply:
             self._workspace.shelf.stop(version.chat_id, only=version.reply)
 
-    def _use_and_do(self, number: int, action: Action, message: Message) -> None:
-        self._use(
-            number,
-            then=lambda depth: self._pane.does.asked.emit(
-                action, self._pane.view.branch.bubble(depth).message
-            ),
-        )
+    def _do(self, number: int, action: Action, _: Message) -> None:
+        """What changes the chat is done in the chat, which turns to that version for it."""
 
-    def _use(self, number: int, then: Callable[[int], object] = lambda _: None) -> None:
-        """The chat goes on from this version, and with its model."""
+        async def turn_and_do(version: Version) -> None:
+            if message := await self._turn_to(version):
+                if action is not Action.DELETE:
+                    self._adopt_model(version)
+                self._pane.does.asked.emit(action, message)
 
-        async def follow(version: Version) -> None:
-            depth = await version.db.write(branches.follow, version.chat_id, version.message_id)
-            if version.chat_id == self._pane.chat_id:
-                self.leave()
-                self._pane.reload(changed_at=depth)
-                for record in version.db.read(requests.of, version.message_id)[:1]:
-                    self._go_on_with(record.target)
-                then(depth)
+        if action not in (Action.PREVIOUS_VERSION, Action.NEXT_VERSION):
+            self._tasks.start(turn_and_do(self.columns[number].version))
+        elif 0 <= (number := number + (1 if action is Action.NEXT_VERSION else -1)) < len(self.columns):
+            self._arrange(number)
+            self.columns[number].keyboard.visit(0)
 
-        if number < len(self.columns):
-            self._tasks.start(follow(self.columns[number].version))
+    async def _turn_to(self, version: Version) -> Message | None:
+        """None if another chat has been opened meanwhile."""
+        depth = await version.db.write(branches.follow, version.chat_id, version.message_id)
+        if version.chat_id != self._pane.chat_id:
+            return None
+        self.leave()
+        self._pane.reload(changed_at=depth)
+        return self._pane.view.branch.bubble(depth).message
 
-
-def _keys(number: int) -> QKeySequence:
-    return QKeySequence(f"Alt+{number + 1}")
+    def _adopt_model(self, version: Version) -> None:
+        for record in version.db.read(requests.of, version.message_id)[:1]:
+            self._go_on_with(record.target)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sqlite3
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject
@@ -28,6 +28,7 @@ from chatdesk.ui.workspace import Workspace
 
 if TYPE_CHECKING:
     from chatdesk.tools.toolbox import Toolbox
+    from chatdesk.ui.presets.chooser import Chooser
 
 
 class Presets(QObject):
@@ -50,6 +51,12 @@ class Presets(QObject):
         workspace.started.connect(self._leave_folder)
         workspace.reply_began.connect(self._file)
         self._open()
+
+    @cached_property
+    def chooser(self) -> Chooser:
+        from chatdesk.ui.presets.chooser import Chooser
+
+        return Chooser(self._pane.window(), self.slash, self.apply)
 
     def listed(self) -> list[Preset]:
         return self._db.read(presets.listed)

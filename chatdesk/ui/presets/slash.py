@@ -36,7 +36,7 @@ class Slash(QObject):
     ) -> None:
         """The list stands above or below `frame`."""
         super().__init__(editor)
-        self.is_up = self.offers_none = self._is_ours = False
+        self.is_up = self.offers_none = False
         self._editor, self._frame, self._presets = editor, frame, presets
         editor.cursorPositionChanged.connect(lambda: self._look() if self.is_up else None)
         editor.textChanged.connect(self._look)
@@ -48,17 +48,9 @@ class Slash(QObject):
         rows.clicked.connect(self._pick)
         return rows
 
-    def begin(self) -> None:
-        """Type the slash for the user, before any text that is there."""
-        self._editor.setFocus()
-        if not self.is_up:
-            self._editor.moveCursor(QTextCursor.MoveOperation.Start)
-            self._editor.insertPlainText("/")
-            self._is_ours = self.is_up
-
     def dismiss(self) -> None:
         if self.is_up:
-            self.is_up = self._is_ours = False
+            self.is_up = False
             self._box.hide()
             self._editor.removeEventFilter(self)
 
@@ -94,13 +86,14 @@ class Slash(QObject):
         is_short = self._editor.textCursor().position() <= NAME_LENGTH + 1
         typed = self._typed().selectedText() if is_short else ""
         is_slash = typed.startswith(_SLASHES) and typed[1:2] != " " and "\u2029" not in typed
-        if is_slash and not self._is_composing and (rows := self._matching(key(typed[1:]))):
+        if is_slash and not self._is_composing and (rows := self.matching(typed[1:])):
             self.rows.fill(rows)
             self._show()
         else:
             self.dismiss()
 
-    def _matching(self, typed: str) -> list[tuple[Preset | None, Line]]:
+    def matching(self, text: str) -> list[tuple[Preset | None, Line]]:
+        typed = key(text)
         rows: list[tuple[Preset | None, Line]] = [(preset, line_of(preset)) for preset in self._presets()]
         if self.offers_none:
             rows.append((None, Line(tr("No preset"), tr("Send messages as they are typed."))))
@@ -131,14 +124,11 @@ class Slash(QObject):
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Tab):
             return self._pick
         if event.key() == Qt.Key.Key_Escape:
-            return self._take_back if self._is_ours else self.dismiss
+            return self.dismiss
         return None
-
-    def _take_back(self) -> None:
-        self._typed().removeSelectedText()
-        self._editor.moveCursor(QTextCursor.MoveOperation.End)
 
     def _pick(self) -> None:
         for preset in self.rows.chosen():
-            self._take_back()
+            self._typed().removeSelectedText()
+            self._editor.moveCursor(QTextCursor.MoveOperation.End)
             self.picked.emit(preset)

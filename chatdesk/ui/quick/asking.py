@@ -13,7 +13,7 @@ from chatdesk.chat import presets
 from chatdesk.chat.directory import Directory
 from chatdesk.chat.order import Draft, Order
 from chatdesk.chat.question import Question
-from chatdesk.model import Target, ToolChoice, UserError
+from chatdesk.model import Desk, Target, ToolChoice, UserError
 from chatdesk.store import chats, options
 from chatdesk.store import presets as stored
 from chatdesk.store.options import Options
@@ -22,9 +22,11 @@ from chatdesk.ui.instance import bring_forward
 from chatdesk.ui.loop import Tasks
 from chatdesk.ui.picker import Picker
 from chatdesk.ui.preferences import Preferences
+from chatdesk.ui.presets.chooser import Chooser
 from chatdesk.ui.presets.slash import Slash
 from chatdesk.ui.quick import clipboard
 from chatdesk.ui.quick.panel import Panel
+from chatdesk.ui.shortcuts import Shortcuts
 from chatdesk.ui.transcript.branch import Branch
 from chatdesk.ui.transcript.row import Action
 from chatdesk.ui.words import model_name, tr
@@ -38,7 +40,12 @@ class QuickAsk(QObject):
     setup_asked = Signal()
 
     def __init__(
-        self, directory: Directory, workspace: Workspace, preferences: Preferences, tasks: Tasks
+        self,
+        directory: Directory,
+        workspace: Workspace,
+        preferences: Preferences,
+        shortcuts: Shortcuts,
+        tasks: Tasks,
     ) -> None:
         """`tasks` are the main window's, which takes over a question that is continued."""
         super().__init__()
@@ -55,7 +62,7 @@ class QuickAsk(QObject):
         self.panel = panel = Panel(self._empty, self._tasks)
         self.slash = Slash(panel.editor, panel.frame, lambda: self._db.read(presets.listed))
         self.slash.picked.connect(self._use)
-        panel.preset.clicked.connect(self.slash.begin)
+        panel.preset.clicked.connect(lambda: self._chooser.open())
         panel.chip.clicked.connect(lambda: self._use(None))
         panel.model.clicked.connect(lambda: self._picker.pick(self._pick, self._target(), ""))
         panel.editor.submitted.connect(lambda: self._tasks.start(self._submit()))
@@ -63,13 +70,15 @@ class QuickAsk(QObject):
         panel.copy.clicked.connect(self._copy)
         panel.go_on.clicked.connect(self._continue)
         panel.does.asked.connect(lambda action, _: self._do(action))
-        panel.bind("Ctrl+R", lambda: self._do(Action.RETRY))
+        panel.bind("Regenerate", lambda: self._do(Action.RETRY))
+        self._shortcuts = shortcuts
         for signal in (panel.stop.clicked, panel.closed):
             signal.connect(lambda: self.question and self.question.stop())
 
     def open(self, preset_name: str = "") -> None:
         """With a preset's name, it is run at once on the selection."""
         panel = self.panel
+        panel.take_keys(self._shortcuts)
         panel.editor.enter_sends = self._preferences.get("send key") == "Enter"
         panel.editor.set_zoom(zoom := self._preferences.get("zoom"))
         panel.view.restyle(zoom)
@@ -94,6 +103,10 @@ class QuickAsk(QObject):
         for signal in (picker.providers_asked, picker.setup_asked):
             signal.connect(self.setup_asked)
         return picker
+
+    @cached_property
+    def _chooser(self) -> Chooser:
+        return Chooser(self.panel, self.slash, self._use)
 
     @property
     def _is_busy(self) -> bool:
@@ -206,8 +219,10 @@ class QuickAsk(QObject):
             self.panel.copy.set_caption(tr("Copied"))
 
     def _do(self, action: Action) -> None:
-        if self.question and action is Action.RETRY:
-            self._start(self.question.draft, self.question.order)
+        if self.question and self._applied and action is Action.RETRY:
+            target = self._target() or self.question.order.target
+            self._applied = replace(self._applied, after=replace(self._applied.after, target=target))
+            self._start(self.question.draft, self.question.order._replace(target=target))
         elif action is Action.SET_UP:
             self.setup_asked.emit()
         elif action is Action.DELETE:
@@ -229,6 +244,9 @@ class QuickAsk(QObject):
             chats.touch(db, question.chat_id, title)
             options.put(db, question.chat_id, applied.after)
             stored.set_of_chat(db, question.chat_id, applied if applied.name else None)
+            chats.save_desk(db, question.chat_id, Desk(follow_up))
+
+        follow_up = self.panel.editor.text()
 
         try:
             await question.keep(self._workspace.shelves.kept, self._directory, set_up)
@@ -239,6 +257,7 @@ class QuickAsk(QObject):
         self._workspace.sidebar.reload()
         self._workspace.open_chat(question.chat_id)
         self.window_asked.emit()
+        self.panel.editor.clear()
         self.panel.close()
         await question.aclose()
         return self._workspace.refresh()

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import QMimeData, Qt, Signal
-from PySide6.QtGui import QAction, QCloseEvent, QKeyEvent, QKeySequence, QPaintEvent
+from PySide6.QtGui import QAction, QCloseEvent, QKeyEvent, QKeySequence, QPaintEvent, QShortcut
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QStackedWidget, QVBoxLayout, QWidget
 
 from chatdesk.ui.attachments.tray import Tray
@@ -12,6 +12,7 @@ from chatdesk.ui.controls import Button, Tone, label, line_up
 from chatdesk.ui.loop import Tasks
 from chatdesk.ui.notice import Notice
 from chatdesk.ui.presets.chip import Chip
+from chatdesk.ui.shortcuts import Shortcuts
 from chatdesk.ui.transcript.actions import Actions
 from chatdesk.ui.transcript.branch import Branch
 from chatdesk.ui.transcript.keyboard import Keyboard
@@ -20,7 +21,8 @@ from chatdesk.ui.transcript.relay import Relay
 from chatdesk.ui.transcript.view import Transcript
 from chatdesk.ui.words import keys_text, tr
 
-COPY, CONTINUE = "Ctrl+Shift+C", "Ctrl+O"
+CONTINUE = "Ctrl+O"
+_COPY, _CLOSE = "Copy the last reply", "Stop the reply, or go back"
 _SIZE = (680, 520)
 
 
@@ -54,14 +56,16 @@ class Panel(QWidget):
         line_up(QVBoxLayout(self.frame), text, buttons, margins=(6, 9, 11, 10), gap=8)
         self.view = Transcript(empty, tasks)
         self.does = Actions(self.view, tasks)
+        self._keyboard = Keyboard(self.view, self.does)
+        self._commands: dict[str, QAction] = {}
         self.hint = label(tr("One question, and nothing is saved.\nType / for a preset."), "dim")
         self.hint.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.pages = QStackedWidget()
         self.pages.addWidget(self.hint)
         self.pages.addWidget(self.view)
-        self.copy = Button(tr("Copy"), "copy", hint=keys_text(COPY))
+        self.copy = Button(tr("Copy"), "copy")
         self.go_on = Button(tr("Continue as a chat"), "right", hint=keys_text(CONTINUE))
-        self.leave = Button(tr("Close"), hint=keys_text("Esc"))
+        self.leave = Button(tr("Close"))
         top = line_up(QVBoxLayout(), self.frame, self.notice, margins=(12, 12, 12, 4), gap=8)
         bottom = line_up(QHBoxLayout(), self.copy, self.go_on, None, self.leave, margins=(8, 4, 8, 8))
         line_up(QVBoxLayout(self), top, self.pages, bottom).setStretchFactor(self.pages, 1)
@@ -69,10 +73,18 @@ class Panel(QWidget):
         self.move(self.screen().availableGeometry().center() - self.rect().center())
         self._connect()
 
-    def bind(self, keys: str, run: Callable[[], object]) -> None:
-        action = QAction(self, shortcut=QKeySequence(keys), autoRepeat=False)
+    def bind(self, title: str, run: Callable[[], object]) -> None:
+        """Do this for the keys of the window's command with that title."""
+        action = self._commands[title] = QAction(self, autoRepeat=False)
         action.triggered.connect(lambda: run())
         self.addAction(action)
+
+    def take_keys(self, shortcuts: Shortcuts) -> None:
+        for title, action in self._commands.items():
+            action.setShortcuts(shortcuts.action(title).shortcuts())
+        self.copy.set_hint(shortcuts.keys(_COPY))
+        self.leave.set_hint(shortcuts.keys(_CLOSE))
+        self._keyboard.rebind(shortcuts.on_a_message)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         self.painted.emit()
@@ -81,7 +93,7 @@ class Panel(QWidget):
         self.closed.emit()
 
     def _connect(self) -> None:
-        pointer, keyboard = Pointer(self.view), Keyboard(self.view, self.does)
+        pointer, keyboard = Pointer(self.view), self._keyboard
         pointer.pressed.connect(self.does.press)
         pointer.selected.connect(self.does.offer_selection)
         keyboard.typed.connect(self._type)
@@ -91,9 +103,14 @@ class Panel(QWidget):
         self.editor.paged.connect(self.view.turn_page)
         self.send.clicked.connect(self.editor.submitted)
         self.leave.clicked.connect(self.close)
-        for keys, button in ((COPY, self.copy), (CONTINUE, self.go_on), ("Esc", self.leave)):
-            self.bind(keys, button.click)
-        self.bind("Ctrl+Shift+M", self.model.click)
+        QShortcut(QKeySequence(CONTINUE), self, self.go_on.click).setAutoRepeat(False)
+        self.bind(_COPY, self.copy.click)
+        self.bind(_CLOSE, self.leave.click)
+        self.bind("Copy its last code block", self.does.copy_last_code)
+        self.bind("Choose a model", self.model.click)
+        self.bind("Choose a preset", self.preset.click)
+        self.bind("Previous message", lambda: keyboard.step(-1))
+        self.bind("Next message", lambda: keyboard.step(1))
 
     def _type(self, text: str) -> None:
         self.editor.setFocus()

@@ -23,6 +23,7 @@ _GROWN_MS = 1000
 
 
 class FindBar(QFrame):
+    opened = Signal()
     closed = Signal()
 
     def __init__(self, view: Transcript, tasks: Tasks) -> None:
@@ -57,6 +58,7 @@ class FindBar(QFrame):
         self.hide()
 
     def open(self) -> None:
+        self.opened.emit()
         self.show()
         self.query.setFocus()
         self.query.selectAll()

@@ -53,8 +53,8 @@ class Keyboard(QObject):
 
     def __init__(self, view: Transcript, actions: Actions) -> None:
         super().__init__(view)
-        self._view, self._actions = view, actions
-        self._rebound: Mapping[str, str] = {}
+        self._view, self.does = view, actions
+        self.rebound: Mapping[str, str] = {}
         key = Qt.Key
         self._scrolls: dict[int, Callable[[], object]] = {
             key.Key_Up: lambda: view.glide_by(-_STEP),
@@ -75,11 +75,13 @@ class Keyboard(QObject):
 
     def rebind(self, keys: Mapping[str, str]) -> None:
         """By title, in place of those in `KEYS`."""
-        self._rebound = keys
+        self.rebound = keys
 
     def step(self, by: int, *, whole: bool = False) -> None:
         """Move the ring to the next message, or unless `whole` to what stands in one on the way."""
         view = self._view
+        if not view.isVisible():
+            return
         if view.current is None:
             if by < 0 and view.stack.placed:
                 self.visit(view.stack.placed[-1].bubble.message.depth)
@@ -121,7 +123,7 @@ class Keyboard(QObject):
 
     def ask(self, action: Action) -> None:
         if bubble := self._bubble():
-            self._actions.asked.emit(action, bubble.message)
+            self.does.asked.emit(action, bubble.message)
 
     def activate(self) -> None:
         if (bubble := self._bubble()) is None:
@@ -129,11 +131,11 @@ class Keyboard(QObject):
         if not (stop := self._stop):
             for place, section in enumerate(bubble.sections):
                 if section.folds and not section.is_card:
-                    self._actions.fold(bubble, place)
+                    self.does.fold(bubble, place)
         elif stop.link:
             QDesktopServices.openUrl(QUrl(stop.link))
-        elif not stop.code:
-            self._actions.fold(bubble, stop.last.part)
+        elif bubble.sections[stop.last.part].is_card:
+            self.does.fold(bubble, stop.last.part)
 
     def answer(self, action: Action) -> None:
         if (stop := self._stop) and (bubble := self._bubble()) and bubble.reply:
@@ -159,7 +161,7 @@ class Keyboard(QObject):
             view.refresh()
         elif event.matches(QKeySequence.StandardKey.Copy):
             if view.marks.selection:
-                self._actions.copy_selection()
+                self.does.copy_selection()
             elif view.current is not None:
                 self.copy()
         elif event.key() == Qt.Key.Key_Menu:
@@ -185,7 +187,7 @@ class Keyboard(QObject):
     def _key_for(self, event: QKeyEvent) -> Key | None:
         held = event.modifiers() & ~Qt.KeyboardModifier.KeypadModifier
         pressed = QKeySequence(QKeyCombination(held, Qt.Key(event.key()))).toString()
-        return next((key for key in KEYS if pressed in self._rebound.get(key.title, key.keys).split()), None)
+        return next((key for key in KEYS if pressed in self.rebound.get(key.title, key.keys).split()), None)
 
     @property
     def _stop(self) -> stops.Stop | None:
@@ -204,11 +206,11 @@ class Keyboard(QObject):
         view = self._view
         if point is not None:
             if spot := spot_at(view, QPointF(point)):
-                self._actions.show_menu(spot.placed.bubble, spot, view.viewport().mapToGlobal(point))
+                self.does.show_menu(spot.placed.bubble, spot, view.viewport().mapToGlobal(point))
         elif (bubble := self._bubble()) is not None:
             first = next((each for each in view.stack.placed if each.bubble is bubble), view.stack.placed[0])
             corner = QPoint(first.x, max(0, min(first.bottom + 24, view.stack.height)))
-            self._actions.show_menu(bubble, None, view.viewport().mapToGlobal(corner))
+            self.does.show_menu(bubble, None, view.viewport().mapToGlobal(corner))
 
     def _nudge(self, direction: int) -> bool:
         """Whether a wide block of the message was in sight and could scroll."""

@@ -20,7 +20,7 @@ class Stop(NamedTuple):
     said: str
     code: Code | None = None
     link: str = ""
-    words: range | None = None  # of the link, in its row's shown text
+    words: range | None = None  # of a link or heading, in its row's shown text
 
     @property
     def order(self) -> tuple[Position, int]:
