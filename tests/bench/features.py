@@ -116,6 +116,7 @@ class Features(growth.Bench):
         for _ in range(5):
             self.send("replay typical")
             chats.append(self.pane.chat_id)
+            await until(lambda: shelf.unsaved(chats[-1]))
         for chat in itertools.cycle(chats):
             if (minutes := (time.monotonic() - began) // 60) > reported:
                 reported = minutes
