@@ -22,14 +22,15 @@ from chatdesk.phrases import english
 from chatdesk.providers.catalogue import load_catalogue
 from chatdesk.providers.transport import Transport
 from chatdesk.store.database import DamagedError, Database
-from chatdesk.ui import input_method, language
-from chatdesk.ui.desktop import Desktop
-from chatdesk.ui.dialogs import Dialog
+from chatdesk.ui import language
+from chatdesk.ui.desktop import input_method
+from chatdesk.ui.desktop.instance import Instance
+from chatdesk.ui.desktop.presence import Desktop
 from chatdesk.ui.error_log import ErrorLog
-from chatdesk.ui.icons import app_icon
-from chatdesk.ui.instance import Instance
 from chatdesk.ui.loop import make_loop
 from chatdesk.ui.theme import Theme
+from chatdesk.ui.widgets.dialogs import Dialog
+from chatdesk.ui.widgets.icons import app_icon
 from chatdesk.ui.window import Window
 from chatdesk.ui.words import tr
 

@@ -3,7 +3,7 @@
 from itertools import groupby
 from pathlib import Path
 
-from chatdesk.ui import keymap
+from chatdesk.ui.keys import keymap
 from chatdesk.ui.preferences import SETTINGS, SHOWN
 
 DOCS = Path(__file__).parents[1] / "docs"

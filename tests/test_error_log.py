@@ -9,7 +9,7 @@ import pytest
 
 from chatdesk.ui import error_log
 from chatdesk.ui.error_log import ErrorLog
-from chatdesk.ui.notice import Notice
+from chatdesk.ui.widgets.notice import Notice
 
 # The real program, with a fault. It prints each notice, and then quits.
 FAULTY = """
@@ -17,7 +17,7 @@ import asyncio, logging, sys, threading
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QWidget
 from chatdesk import cli
-from chatdesk.ui.notice import Notice
+from chatdesk.ui.widgets.notice import Notice
 from chatdesk.ui.window import Window
 
 def fault(*_):

@@ -4,11 +4,11 @@ from PySide6.QtCore import QByteArray, QSize
 from PySide6.QtWidgets import QApplication
 
 from chatdesk.ui import language
-from chatdesk.ui.dialogs import NARROWEST
-from chatdesk.ui.pane import Pane
+from chatdesk.ui.conversation.pane import Pane
 from chatdesk.ui.preferences import ZOOMS, Preferences
 from chatdesk.ui.sidebar.panel import Sidebar
 from chatdesk.ui.theme import Theme
+from chatdesk.ui.widgets.dialogs import NARROWEST
 
 _SIZE = QSize(1180, 860)
 _NARROW = 760

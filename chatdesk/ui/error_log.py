@@ -16,7 +16,7 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Qt, QUrl, Signal
 from PySide6.QtGui import QDesktopServices
 
-from chatdesk.ui.notice import Notice
+from chatdesk.ui.widgets.notice import Notice
 from chatdesk.ui.words import tr
 
 NAME, OLDER = "errors.log", "errors.old.log"

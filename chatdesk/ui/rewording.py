@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from PySide6.QtWidgets import QAbstractButton, QComboBox, QLabel, QListWidget, QWidget
 
 from chatdesk.phrases import Phrase
-from chatdesk.ui.listing import Listing
+from chatdesk.ui.widgets.listing import Listing
 
 _PROPERTIES = ("accessibleName", "accessibleDescription", "toolTip", "placeholderText", "windowTitle")
 _JOINTS = re.compile(r"(\n| +· +)")

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from chatdesk.ui.composer import Editor
-from chatdesk.ui.notice import Notice
+from chatdesk.ui.conversation.composer import Editor
+from chatdesk.ui.widgets.notice import Notice
 from chatdesk.ui.words import tr
 
 

@@ -16,32 +16,32 @@ from chatdesk.store.database import DamagedError, Database, WriteError
 from chatdesk.ui import language
 from chatdesk.ui.appearance import Appearance, dress
 from chatdesk.ui.attachments import pasting
-from chatdesk.ui.chat_options import ChatOptions
 from chatdesk.ui.commands import USES
-from chatdesk.ui.controls import line_up
-from chatdesk.ui.dialogs import confirm
+from chatdesk.ui.conversation.chat_options import ChatOptions
+from chatdesk.ui.conversation.model_choice import ModelChoice
+from chatdesk.ui.conversation.pane import Pane
+from chatdesk.ui.conversation.versions import Versions
+from chatdesk.ui.conversation.workspace import Workspace
+from chatdesk.ui.desktop.instance import bring_forward
 from chatdesk.ui.history.titler import Titler
 from chatdesk.ui.history.upkeep import Upkeep
-from chatdesk.ui.instance import bring_forward
+from chatdesk.ui.keys.shortcuts import Shortcuts
 from chatdesk.ui.loop import Tasks
-from chatdesk.ui.model_choice import ModelChoice
-from chatdesk.ui.pane import Pane
 from chatdesk.ui.preferences import Preferences
 from chatdesk.ui.presets.presets import Presets
-from chatdesk.ui.shortcuts import Shortcuts
 from chatdesk.ui.sidebar.organiser import Organiser
 from chatdesk.ui.theme import Theme
 from chatdesk.ui.undo import Undo
-from chatdesk.ui.versions import Versions
+from chatdesk.ui.widgets.controls import line_up
+from chatdesk.ui.widgets.dialogs import confirm
 from chatdesk.ui.words import tr
-from chatdesk.ui.workspace import Workspace
 
 if TYPE_CHECKING:
     from chatdesk.tools.toolbox import Toolbox
     from chatdesk.ui.compare.board import Board
+    from chatdesk.ui.finders.outline import Outline
+    from chatdesk.ui.finders.palette import Palette
     from chatdesk.ui.history.moving import Moving
-    from chatdesk.ui.outline import Outline
-    from chatdesk.ui.palette import Palette
     from chatdesk.ui.quick.asking import QuickAsk
 
 
@@ -90,8 +90,8 @@ class Window(QWidget):
 
     @cached_property
     def search(self) -> Palette:
-        from chatdesk.ui import palette_sources as sources
-        from chatdesk.ui.palette import Palette
+        from chatdesk.ui.finders import palette_sources as sources
+        from chatdesk.ui.finders.palette import Palette
 
         commands = partial(sources.commands, self.shortcuts)
         palette = Palette(self, self._db, self.tasks, self.workspace.open_at, commands)
@@ -113,7 +113,7 @@ class Window(QWidget):
 
     @cached_property
     def outline(self) -> Outline:
-        from chatdesk.ui.outline import Outline
+        from chatdesk.ui.finders.outline import Outline
 
         return Outline(self, self.pane.view, self.tasks)
 
@@ -158,7 +158,7 @@ class Window(QWidget):
         SettingsDialog(self, pages, page).open()
 
     def show_keys(self) -> None:
-        from chatdesk.ui.key_table import show_sheet
+        from chatdesk.ui.keys.key_table import show_sheet
 
         show_sheet(self, self.shortcuts.keymap, lambda: self.show_settings(tr("Keys")))
 

@@ -5,7 +5,7 @@ from PySide6.QtCore import QPoint, QRect, Qt
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication, QCheckBox, QLabel, QScrollArea, QWidget
 
-from chatdesk.ui.controls import Button
+from chatdesk.ui.widgets.controls import Button
 
 NARROWEST = 480
 

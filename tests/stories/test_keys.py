@@ -5,9 +5,10 @@ from collections import Counter
 import pytest
 from PySide6.QtGui import QKeySequence
 
-from chatdesk.ui import keymap, theme
-from chatdesk.ui.listing import Line
+from chatdesk.ui import theme
+from chatdesk.ui.keys import keymap
 from chatdesk.ui.transcript.row import Action
+from chatdesk.ui.widgets.listing import Line
 
 
 def finds(user, text):

@@ -4,7 +4,7 @@ import json
 import re
 from pathlib import Path
 
-from chatdesk.ui.listing import Listing
+from chatdesk.ui.widgets.listing import Listing
 
 CHATGPT = Path(__file__).parents[1] / "cases" / "imports" / "chatgpt-classic.zip"
 

@@ -6,8 +6,8 @@ import pytest
 from PySide6.QtWidgets import QApplication, QSystemTrayIcon
 
 from chatdesk.model import ToolChoice
-from chatdesk.ui import notifier
-from chatdesk.ui.desktop import Desktop
+from chatdesk.ui.desktop import notifier
+from chatdesk.ui.desktop.presence import Desktop
 from tests.tools.harness import Puppet, write_servers
 
 pytestmark = pytest.mark.qt_log_ignore("systemTrayWindowChanged", extend=True)  # offscreen has no tray

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from chatdesk.ui import input_method
+from chatdesk.ui.desktop import input_method
 
 PORTAL = {"IBUS_USE_PORTAL": "1"}
 

@@ -1,6 +1,6 @@
 import pytest
 
-from chatdesk.ui.matching import Matcher
+from chatdesk.ui.finders.matching import Matcher
 
 TEXTS = [
     "chatgpt-4o-latest",

@@ -10,8 +10,8 @@ from chatdesk.ui import theme
 from chatdesk.ui.attachments.entry import Entry
 from chatdesk.ui.attachments.pasting import is_pasted_text
 from chatdesk.ui.attachments.thumbnails import Thumbnails
-from chatdesk.ui.controls import Button, Tone, line_up
-from chatdesk.ui.icons import fill_rounded, paint_icon, paint_line
+from chatdesk.ui.widgets.controls import Button, Tone, line_up
+from chatdesk.ui.widgets.icons import fill_rounded, paint_icon, paint_line
 from chatdesk.ui.words import tooltip, tr
 
 HEIGHT = 52

@@ -14,9 +14,9 @@ from chatdesk.ui.attachments.entry import Entry
 from chatdesk.ui.attachments.preview import show_preview
 from chatdesk.ui.attachments.stored import load
 from chatdesk.ui.attachments.thumbnails import Thumbnails
-from chatdesk.ui.controls import Tone, label, line_up
-from chatdesk.ui.dialogs import Dialog
 from chatdesk.ui.loop import Tasks
+from chatdesk.ui.widgets.controls import Tone, label, line_up
+from chatdesk.ui.widgets.dialogs import Dialog
 from chatdesk.ui.words import tr
 
 _GAP = 6

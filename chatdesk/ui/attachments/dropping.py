@@ -12,8 +12,8 @@ from chatdesk.files.reading import ATTACHMENT_LIMIT, read_file
 from chatdesk.model import UserError
 from chatdesk.ui.attachments.pasting import local_paths
 from chatdesk.ui.attachments.tray import Tray
-from chatdesk.ui.controls import Tone
-from chatdesk.ui.dialogs import Dialog
+from chatdesk.ui.widgets.controls import Tone
+from chatdesk.ui.widgets.dialogs import Dialog
 from chatdesk.ui.words import tr
 
 Import = Callable[[Sequence[Path]], None]

@@ -14,10 +14,10 @@ from chatdesk.model import Attachment, Media, Model, Text, UserError
 from chatdesk.store.database import Database
 from chatdesk.ui.attachments.stored import describe, load
 from chatdesk.ui.attachments.thumbnails import to_pixmap
-from chatdesk.ui.controls import Button, label, line_up
-from chatdesk.ui.dialogs import Dialog, ask_path
-from chatdesk.ui.forms import text_area
 from chatdesk.ui.loop import Tasks
+from chatdesk.ui.widgets.controls import Button, label, line_up
+from chatdesk.ui.widgets.dialogs import Dialog, ask_path
+from chatdesk.ui.widgets.forms import text_area
 from chatdesk.ui.words import tr
 
 _SIZE = QSize(820, 860)

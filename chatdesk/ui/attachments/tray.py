@@ -15,9 +15,9 @@ from chatdesk.files.reading import read_file
 from chatdesk.model import Attachment, Model, UserError
 from chatdesk.store.database import Database
 from chatdesk.ui.attachments import pasting
-from chatdesk.ui.controls import line_up
-from chatdesk.ui.dialogs import ask_path
 from chatdesk.ui.loop import Tasks
+from chatdesk.ui.widgets.controls import line_up
+from chatdesk.ui.widgets.dialogs import ask_path
 from chatdesk.ui.words import tr
 
 if TYPE_CHECKING:

@@ -10,13 +10,13 @@ from chatdesk.model import Message, Target
 from chatdesk.store import branches, messages, requests
 from chatdesk.ui.compare.column import Column
 from chatdesk.ui.compare.rivals import MOST_MODELS
-from chatdesk.ui.controls import Button, label, line_up
+from chatdesk.ui.conversation.pane import Pane
+from chatdesk.ui.conversation.workspace import Workspace
 from chatdesk.ui.loop import Tasks
-from chatdesk.ui.pane import Pane
 from chatdesk.ui.transcript.branch import Version
 from chatdesk.ui.transcript.row import Action
+from chatdesk.ui.widgets.controls import Button, label, line_up
 from chatdesk.ui.words import tr
-from chatdesk.ui.workspace import Workspace
 
 _NARROWEST = 290  # a column; with less room they become tabs
 

@@ -4,7 +4,6 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QVBoxLayout, QWidget
 
 from chatdesk.model import estimate_tokens
-from chatdesk.ui.controls import Button, Tone, label, line_up
 from chatdesk.ui.loop import Tasks
 from chatdesk.ui.transcript.actions import Actions
 from chatdesk.ui.transcript.branch import Version
@@ -13,6 +12,7 @@ from chatdesk.ui.transcript.layout import SIDE_MARGIN
 from chatdesk.ui.transcript.pointer import Pointer
 from chatdesk.ui.transcript.trim import pace
 from chatdesk.ui.transcript.view import Transcript
+from chatdesk.ui.widgets.controls import Button, Tone, label, line_up
 from chatdesk.ui.words import model_name, tr
 
 _FIGURES_MS = 500

@@ -1,8 +1,8 @@
 """The models that the next message goes to beside the chat's own."""
 
 from chatdesk.model import Target
-from chatdesk.ui.model_choice import ModelChoice
-from chatdesk.ui.notice import Notice
+from chatdesk.ui.conversation.model_choice import ModelChoice
+from chatdesk.ui.widgets.notice import Notice
 from chatdesk.ui.words import model_name, tr
 
 MOST_MODELS = 4

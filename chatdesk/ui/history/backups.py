@@ -8,14 +8,14 @@ from PySide6.QtWidgets import QWidget
 from chatdesk.store import backups
 from chatdesk.store.backups import Backup, Kind
 from chatdesk.store.database import DamagedError
-from chatdesk.ui.controls import Tone
-from chatdesk.ui.dialogs import Dialog, confirm
+from chatdesk.ui.conversation.workspace import Workspace
 from chatdesk.ui.history.moving import Moving
-from chatdesk.ui.listing import Line, Listing
 from chatdesk.ui.loop import Tasks
-from chatdesk.ui.notice import Notice
+from chatdesk.ui.widgets.controls import Tone
+from chatdesk.ui.widgets.dialogs import Dialog, confirm
+from chatdesk.ui.widgets.listing import Line, Listing
+from chatdesk.ui.widgets.notice import Notice
 from chatdesk.ui.words import date_text, size_text, tr
-from chatdesk.ui.workspace import Workspace
 
 
 class BackupsDialog(Dialog):

@@ -14,14 +14,14 @@ from chatdesk.exchange.importer import Summary, import_path
 from chatdesk.model import UserError
 from chatdesk.store import chats
 from chatdesk.store.database import Database
-from chatdesk.ui.controls import Tone
-from chatdesk.ui.dialogs import Dialog, ask_path
+from chatdesk.ui.conversation.workspace import Workspace
 from chatdesk.ui.history.printing import print_chat
-from chatdesk.ui.listing import Line, Listing
 from chatdesk.ui.loop import Tasks
-from chatdesk.ui.notice import Notice
+from chatdesk.ui.widgets.controls import Tone
+from chatdesk.ui.widgets.dialogs import Dialog, ask_path
+from chatdesk.ui.widgets.listing import Line, Listing
+from chatdesk.ui.widgets.notice import Notice
 from chatdesk.ui.words import tr
-from chatdesk.ui.workspace import Workspace
 
 Progress = Callable[[float], None]
 

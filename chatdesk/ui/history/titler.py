@@ -6,9 +6,9 @@ from chatdesk.chat.directory import Connect
 from chatdesk.chat.titles import improve_title, who_can_name
 from chatdesk.model import Target
 from chatdesk.store.database import Database
+from chatdesk.ui.conversation.workspace import Workspace
 from chatdesk.ui.loop import Tasks
 from chatdesk.ui.preferences import Preferences
-from chatdesk.ui.workspace import Workspace
 
 SETTING = "model titles"
 

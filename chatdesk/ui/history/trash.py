@@ -8,11 +8,11 @@ from PySide6.QtWidgets import QWidget
 from chatdesk.model import Chat
 from chatdesk.store import chats, trash
 from chatdesk.store.database import Database
-from chatdesk.ui.controls import Tone
-from chatdesk.ui.dialogs import Dialog, confirm
-from chatdesk.ui.listing import Line, Listing
 from chatdesk.ui.loop import Tasks
-from chatdesk.ui.notice import Notice
+from chatdesk.ui.widgets.controls import Tone
+from chatdesk.ui.widgets.dialogs import Dialog, confirm
+from chatdesk.ui.widgets.listing import Line, Listing
+from chatdesk.ui.widgets.notice import Notice
 from chatdesk.ui.words import date_text, tr
 
 

@@ -8,11 +8,11 @@ from PySide6.QtCore import QFileSystemWatcher, QObject, QTimer
 from chatdesk.model import UserError
 from chatdesk.store import parts, settings
 from chatdesk.store.database import Database, WriteError
-from chatdesk.ui.desk import DeskKeeper
+from chatdesk.ui.conversation.desk import DeskKeeper
+from chatdesk.ui.conversation.workspace import Workspace
 from chatdesk.ui.loop import Tasks
-from chatdesk.ui.notice import Notice
+from chatdesk.ui.widgets.notice import Notice
 from chatdesk.ui.words import tr
-from chatdesk.ui.workspace import Workspace
 
 RETRY_MS = 2000
 _GATHER_MS = 1500  # our own writes wake the watcher too

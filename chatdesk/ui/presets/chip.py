@@ -1,7 +1,7 @@
 """The button that names the preset in use, and takes it off."""
 
 from chatdesk.chat.presets import title
-from chatdesk.ui.controls import Button
+from chatdesk.ui.widgets.controls import Button
 from chatdesk.ui.words import tooltip, tr
 
 

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from PySide6.QtWidgets import QWidget
 
 from chatdesk.store.presets import Preset
-from chatdesk.ui.overlay import Overlay
 from chatdesk.ui.presets.slash import Slash
+from chatdesk.ui.widgets.overlay import Overlay
 from chatdesk.ui.words import tr
 
 

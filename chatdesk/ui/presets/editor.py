@@ -14,13 +14,13 @@ from chatdesk.providers.output import mend_surrogates
 from chatdesk.store.options import Options
 from chatdesk.store.presets import Preset
 from chatdesk.tools.toolbox import Toolbox
-from chatdesk.ui.controls import Button, Tone, line_up
-from chatdesk.ui.dialogs import Dialog
-from chatdesk.ui.forms import form, text_area
+from chatdesk.ui.finders.picker import Picker
 from chatdesk.ui.loop import Report, Tasks
-from chatdesk.ui.picker import Picker
 from chatdesk.ui.settings.asking import AskingForm
 from chatdesk.ui.tools.chooser import Chooser
+from chatdesk.ui.widgets.controls import Button, Tone, line_up
+from chatdesk.ui.widgets.dialogs import Dialog
+from chatdesk.ui.widgets.forms import form, text_area
 from chatdesk.ui.words import model_name, tr
 
 _WIDTH = 700

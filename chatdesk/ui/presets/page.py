@@ -18,13 +18,13 @@ from chatdesk.chat.directory import Directory
 from chatdesk.model import Target
 from chatdesk.store.database import Database
 from chatdesk.store.presets import Preset
-from chatdesk.ui.controls import Button, Tone, label, line_up
-from chatdesk.ui.dialogs import ask_path, confirm
-from chatdesk.ui.listing import Listing
 from chatdesk.ui.loop import Tasks
 from chatdesk.ui.presets.editor import PresetEditor
 from chatdesk.ui.presets.slash import line_of
 from chatdesk.ui.setup.card import Card
+from chatdesk.ui.widgets.controls import Button, Tone, label, line_up
+from chatdesk.ui.widgets.dialogs import ask_path, confirm
+from chatdesk.ui.widgets.listing import Listing
 from chatdesk.ui.words import tr
 
 if TYPE_CHECKING:

@@ -17,14 +17,14 @@ from chatdesk.model import Folder, UserError
 from chatdesk.store import chats, folders
 from chatdesk.store import presets as stored
 from chatdesk.store.presets import Applied, Preset
-from chatdesk.ui.chat_options import ChatOptions
-from chatdesk.ui.listing import Line
+from chatdesk.ui.conversation.chat_options import ChatOptions
+from chatdesk.ui.conversation.pane import Pane
+from chatdesk.ui.conversation.workspace import Workspace
 from chatdesk.ui.loop import Tasks
-from chatdesk.ui.pane import Pane
 from chatdesk.ui.presets.chip import Chip
 from chatdesk.ui.presets.slash import Slash
+from chatdesk.ui.widgets.listing import Line
 from chatdesk.ui.words import tr
-from chatdesk.ui.workspace import Workspace
 
 if TYPE_CHECKING:
     from chatdesk.tools.toolbox import Toolbox

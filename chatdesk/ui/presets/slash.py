@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QApplication, QFrame, QPlainTextEdit, QVBoxLayout,
 
 from chatdesk.chat.presets import FIELD, NAME_LENGTH, about, key, title
 from chatdesk.store.presets import Preset
-from chatdesk.ui.controls import label, line_up
-from chatdesk.ui.listing import ROW_HEIGHT, Line, Listing
+from chatdesk.ui.widgets.controls import label, line_up
+from chatdesk.ui.widgets.listing import ROW_HEIGHT, Line, Listing
 from chatdesk.ui.words import in_both_languages, model_name, tr
 
 _SLASHES = ("/", "／", "、")  # a Chinese input method gives the last two for the same key

@@ -18,19 +18,19 @@ from chatdesk.store import chats, options
 from chatdesk.store import presets as stored
 from chatdesk.store.options import Options
 from chatdesk.store.presets import Applied, Preset
-from chatdesk.ui.instance import bring_forward
+from chatdesk.ui.conversation.workspace import Workspace
+from chatdesk.ui.desktop.instance import bring_forward
+from chatdesk.ui.finders.picker import Picker
+from chatdesk.ui.keys.shortcuts import Shortcuts
 from chatdesk.ui.loop import Tasks
-from chatdesk.ui.picker import Picker
 from chatdesk.ui.preferences import Preferences
 from chatdesk.ui.presets.chooser import Chooser
 from chatdesk.ui.presets.slash import Slash
 from chatdesk.ui.quick import clipboard
 from chatdesk.ui.quick.panel import Panel
-from chatdesk.ui.shortcuts import Shortcuts
 from chatdesk.ui.transcript.branch import Branch
 from chatdesk.ui.transcript.row import Action
 from chatdesk.ui.words import model_name, tr
-from chatdesk.ui.workspace import Workspace
 
 _FOCUS_TRIES = 100  # of 10 ms
 

@@ -7,18 +7,18 @@ from PySide6.QtGui import QAction, QCloseEvent, QKeyEvent, QKeySequence, QPaintE
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QStackedWidget, QVBoxLayout, QWidget
 
 from chatdesk.ui.attachments.tray import Tray
-from chatdesk.ui.composer import Editor
-from chatdesk.ui.controls import Button, Tone, label, line_up
+from chatdesk.ui.conversation.composer import Editor
+from chatdesk.ui.keys.shortcuts import Shortcuts
 from chatdesk.ui.loop import Tasks
-from chatdesk.ui.notice import Notice
 from chatdesk.ui.presets.chip import Chip
-from chatdesk.ui.shortcuts import Shortcuts
 from chatdesk.ui.transcript.actions import Actions
 from chatdesk.ui.transcript.branch import Branch
 from chatdesk.ui.transcript.keyboard import Keyboard
 from chatdesk.ui.transcript.pointer import Pointer
 from chatdesk.ui.transcript.relay import Relay
 from chatdesk.ui.transcript.view import Transcript
+from chatdesk.ui.widgets.controls import Button, Tone, label, line_up
+from chatdesk.ui.widgets.notice import Notice
 from chatdesk.ui.words import keys_text, tr
 
 CONTINUE = "Ctrl+O"

@@ -8,9 +8,9 @@ from PySide6.QtWidgets import QLineEdit, QVBoxLayout, QWidget
 
 from chatdesk.model import EFFORTS, Settings, UserError
 from chatdesk.providers.output import mend_surrogates
-from chatdesk.ui.controls import Tone, label, line_up
-from chatdesk.ui.dialogs import Dialog
-from chatdesk.ui.forms import choice, form, text_area
+from chatdesk.ui.widgets.controls import Tone, label, line_up
+from chatdesk.ui.widgets.dialogs import Dialog
+from chatdesk.ui.widgets.forms import choice, form, text_area
 from chatdesk.ui.words import tr
 
 _HOTTEST = 2

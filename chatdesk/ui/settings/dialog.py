@@ -14,9 +14,9 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from chatdesk.ui.controls import line_up
-from chatdesk.ui.dialogs import Dialog
-from chatdesk.ui.forms import choice
+from chatdesk.ui.widgets.controls import line_up
+from chatdesk.ui.widgets.dialogs import Dialog
+from chatdesk.ui.widgets.forms import choice
 from chatdesk.ui.words import tr
 
 _SIZE = QSize(860, 680)

@@ -6,9 +6,9 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices, QFontDatabase
 from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
 
-from chatdesk.ui.controls import Button, Tone, label, line_up
-from chatdesk.ui.forms import check_box, choice, form
 from chatdesk.ui.preferences import SHOWN, Preferences, Setting
+from chatdesk.ui.widgets.controls import Button, Tone, label, line_up
+from chatdesk.ui.widgets.forms import check_box, choice, form
 from chatdesk.ui.words import keys_text, tr, tr_entry
 
 

@@ -4,10 +4,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QHBoxLayout, QKeySequenceEdit, QLineEdit, QVBoxLayout, QWidget
 
-from chatdesk.ui.controls import Button, Tone, label, line_up
-from chatdesk.ui.dialogs import Dialog, confirm
-from chatdesk.ui.key_table import KeyTable
-from chatdesk.ui.keymap import Binding, Keymap, objection
+from chatdesk.ui.keys.key_table import KeyTable
+from chatdesk.ui.keys.keymap import Binding, Keymap, objection
+from chatdesk.ui.widgets.controls import Button, Tone, label, line_up
+from chatdesk.ui.widgets.dialogs import Dialog, confirm
 from chatdesk.ui.words import keys_text, tr, tr_entry
 
 

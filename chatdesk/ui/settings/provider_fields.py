@@ -12,9 +12,9 @@ from chatdesk.chat.profile import MASK, Profile, Secrets
 from chatdesk.model import UserError
 from chatdesk.providers.addresses import clean_address, clean_headers, clean_key, host, protocol_of
 from chatdesk.providers.catalogue import PROTOCOLS
-from chatdesk.ui.controls import Button, line_up
-from chatdesk.ui.forms import choice, form, text_area
 from chatdesk.ui.settings.proxy import ProxyField
+from chatdesk.ui.widgets.controls import Button, line_up
+from chatdesk.ui.widgets.forms import choice, form, text_area
 from chatdesk.ui.words import tr, tr_entry
 
 

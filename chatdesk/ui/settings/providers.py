@@ -9,12 +9,12 @@ from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 from chatdesk.chat.directory import Directory
 from chatdesk.chat.profile import Profile
 from chatdesk.model import UserError
-from chatdesk.ui.controls import Button, Tone, line_up
-from chatdesk.ui.dialogs import confirm
-from chatdesk.ui.listing import Line, Listing
 from chatdesk.ui.loop import Tasks
 from chatdesk.ui.setup.card import Card
 from chatdesk.ui.setup.provider import ProviderCard
+from chatdesk.ui.widgets.controls import Button, Tone, line_up
+from chatdesk.ui.widgets.dialogs import confirm
+from chatdesk.ui.widgets.listing import Line, Listing
 from chatdesk.ui.words import tr
 
 _ROWS = 7

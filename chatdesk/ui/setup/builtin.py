@@ -10,10 +10,10 @@ from chatdesk.chat.directory import Directory
 from chatdesk.model import Target
 from chatdesk.providers.builtin.models import Offer, check_path, engine_available, offers
 from chatdesk.providers.catalogue import BUILTIN
-from chatdesk.ui.controls import Button, Tone, label, line_up
-from chatdesk.ui.dialogs import ask_path
 from chatdesk.ui.loop import Tasks
 from chatdesk.ui.setup.card import Card
+from chatdesk.ui.widgets.controls import Button, Tone, label, line_up
+from chatdesk.ui.widgets.dialogs import ask_path
 from chatdesk.ui.words import size_text, tr, tr_entry
 
 _STEPS = 1000

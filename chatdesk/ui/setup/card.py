@@ -6,8 +6,8 @@ from collections.abc import Awaitable
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame, QVBoxLayout
 
-from chatdesk.ui.controls import label, line_up
 from chatdesk.ui.loop import Tasks
+from chatdesk.ui.widgets.controls import label, line_up
 
 
 class Card(QFrame):

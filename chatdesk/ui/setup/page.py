@@ -5,11 +5,11 @@ from PySide6.QtWidgets import QFrame, QHBoxLayout, QScrollArea, QVBoxLayout, QWi
 
 from chatdesk.chat.directory import Directory
 from chatdesk.model import Target
-from chatdesk.ui.controls import Button, centred, label, line_up
 from chatdesk.ui.loop import Tasks
 from chatdesk.ui.setup.builtin import BuiltinCard
 from chatdesk.ui.setup.local import LocalCard
 from chatdesk.ui.setup.provider import ProviderCard
+from chatdesk.ui.widgets.controls import Button, centred, label, line_up
 from chatdesk.ui.words import tr
 
 _WIDTH = 680

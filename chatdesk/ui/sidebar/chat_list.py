@@ -41,9 +41,9 @@ from PySide6.QtWidgets import (
 from chatdesk.chat.conversations import Conversations
 from chatdesk.model import Chat
 from chatdesk.ui import theme
-from chatdesk.ui.icons import fill_rounded, paint_icon, paint_line
-from chatdesk.ui.listing import Index
 from chatdesk.ui.sidebar.entries import Entry
+from chatdesk.ui.widgets.icons import fill_rounded, paint_icon, paint_line
+from chatdesk.ui.widgets.listing import Index
 from chatdesk.ui.words import tooltip, tr
 
 CHATS_TYPE = "application/x-chatdesk-chats"

@@ -13,11 +13,11 @@ from chatdesk.chat.shelves import Shelves, is_temporary
 from chatdesk.model import Chat, Folder
 from chatdesk.store import chats, folders
 from chatdesk.store import presets as stored_presets
-from chatdesk.ui.controls import new_menu
-from chatdesk.ui.dialogs import ask_name
 from chatdesk.ui.loop import Tasks
 from chatdesk.ui.sidebar.entries import Entry
 from chatdesk.ui.sidebar.panel import Sidebar
+from chatdesk.ui.widgets.controls import new_menu
+from chatdesk.ui.widgets.dialogs import ask_name
 from chatdesk.ui.words import menu_text, tr
 
 Job = Callable[[sqlite3.Connection, list[str]], object]

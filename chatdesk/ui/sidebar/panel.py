@@ -5,9 +5,9 @@ from PySide6.QtWidgets import QFrame, QSizePolicy, QVBoxLayout
 
 from chatdesk.chat.shelves import Shelves
 from chatdesk.ui import theme
-from chatdesk.ui.controls import Button, label, line_up
 from chatdesk.ui.sidebar import entries
 from chatdesk.ui.sidebar.chat_list import ROW_HEIGHT, ChatList
+from chatdesk.ui.widgets.controls import Button, label, line_up
 from chatdesk.ui.words import tr
 
 WIDTH = 260

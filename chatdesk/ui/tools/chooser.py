@@ -7,9 +7,9 @@ from PySide6.QtWidgets import QFrame, QHBoxLayout, QLineEdit, QScrollArea, QVBox
 
 from chatdesk.model import ToolChoice, UserError
 from chatdesk.tools.toolbox import Toolbox
-from chatdesk.ui.controls import Button, Tone, label, line_up
-from chatdesk.ui.dialogs import Dialog, ask_path
-from chatdesk.ui.forms import check_box
+from chatdesk.ui.widgets.controls import Button, Tone, label, line_up
+from chatdesk.ui.widgets.dialogs import Dialog, ask_path
+from chatdesk.ui.widgets.forms import check_box
 from chatdesk.ui.words import tr
 
 _TALLEST_LIST = 220

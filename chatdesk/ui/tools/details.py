@@ -3,8 +3,8 @@
 from PySide6.QtWidgets import QPlainTextEdit, QVBoxLayout, QWidget
 
 from chatdesk.tools.server import Definition, Server
-from chatdesk.ui.controls import label, line_up
-from chatdesk.ui.forms import form, text_area
+from chatdesk.ui.widgets.controls import label, line_up
+from chatdesk.ui.widgets.forms import form, text_area
 from chatdesk.ui.words import tr
 
 _LINES = 5

@@ -9,10 +9,10 @@ from chatdesk.model import UserError
 from chatdesk.tools import config, typed
 from chatdesk.tools.entry import Entry
 from chatdesk.tools.toolbox import Toolbox
-from chatdesk.ui.controls import Tone, label
-from chatdesk.ui.dialogs import Dialog
-from chatdesk.ui.forms import check_box, form, text_area
 from chatdesk.ui.loop import Tasks
+from chatdesk.ui.widgets.controls import Tone, label
+from chatdesk.ui.widgets.dialogs import Dialog
+from chatdesk.ui.widgets.forms import check_box, form, text_area
 from chatdesk.ui.words import tr
 
 Saved = Callable[[str, bool], object]  # the server's name, and whether the keyring took its secrets

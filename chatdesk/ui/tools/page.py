@@ -15,12 +15,12 @@ from chatdesk.tools.records import Approval
 from chatdesk.tools.result import ToolError
 from chatdesk.tools.server import Server, State
 from chatdesk.tools.toolbox import Toolbox
-from chatdesk.ui.controls import Button, Tone, label, line_up
-from chatdesk.ui.dialogs import confirm
-from chatdesk.ui.listing import ROW_HEIGHT, Line, Listing
 from chatdesk.ui.loop import Tasks
 from chatdesk.ui.tools.details import Details
 from chatdesk.ui.tools.editor import FormDialog, PasteDialog
+from chatdesk.ui.widgets.controls import Button, Tone, label, line_up
+from chatdesk.ui.widgets.dialogs import confirm
+from chatdesk.ui.widgets.listing import ROW_HEIGHT, Line, Listing
 from chatdesk.ui.words import tr
 
 T = TypeVar("T")

@@ -14,8 +14,6 @@ from chatdesk.chat.reply import MORE_ROUNDS
 from chatdesk.markup import Code
 from chatdesk.markup.highlight import file_suffix
 from chatdesk.model import Attachment, Message, Role, UserError
-from chatdesk.ui.controls import new_menu
-from chatdesk.ui.dialogs import ask_path
 from chatdesk.ui.loop import Tasks
 from chatdesk.ui.transcript import clipboard
 from chatdesk.ui.transcript.approvals import answer
@@ -24,6 +22,8 @@ from chatdesk.ui.transcript.layout import Placed
 from chatdesk.ui.transcript.pointer import Spot
 from chatdesk.ui.transcript.row import Action, Control
 from chatdesk.ui.transcript.view import Transcript
+from chatdesk.ui.widgets.controls import new_menu
+from chatdesk.ui.widgets.dialogs import ask_path
 from chatdesk.ui.words import menu_text, tr
 
 _TICK_MS = 1500

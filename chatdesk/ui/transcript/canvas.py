@@ -10,13 +10,13 @@ from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QWidget
 
 from chatdesk.ui import theme
-from chatdesk.ui.icons import paint_badge
 from chatdesk.ui.transcript.bubble import FOOT, HEAD
 from chatdesk.ui.transcript.layout import Placed
 from chatdesk.ui.transcript.look import AVATAR, GUTTER, PAD_X, PAD_Y, RADIUS, Look
 from chatdesk.ui.transcript.row import Control, Mark, Row
 from chatdesk.ui.transcript.shapes import paint_slab
 from chatdesk.ui.transcript.stops import Stop
+from chatdesk.ui.widgets.icons import paint_badge
 from chatdesk.ui.words import tr
 
 _BLEED = RADIUS - PAD_Y + 2  # how far a bubble's corner reaches into the next row

@@ -7,9 +7,9 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QBrush, QPainter, QPixmap, QTransform
 
 from chatdesk.model import Attachment
-from chatdesk.ui.icons import fill_rounded, paint_icon
 from chatdesk.ui.transcript.look import CARD_RADIUS, Look
 from chatdesk.ui.transcript.row import Action, Control, Offer, Row
+from chatdesk.ui.widgets.icons import fill_rounded, paint_icon
 from chatdesk.ui.words import tr
 
 TILE = 120

@@ -9,12 +9,12 @@ from PySide6.QtWidgets import QApplication, QFrame, QHBoxLayout, QLineEdit
 
 from chatdesk import markup
 from chatdesk.model import Bookmark, Message, Position, source_of
-from chatdesk.ui.controls import Button, label, line_up
 from chatdesk.ui.loop import Slices, Tasks
 from chatdesk.ui.speech import announce
 from chatdesk.ui.transcript.bubble import HEAD, Section
 from chatdesk.ui.transcript.marks import Hit
 from chatdesk.ui.transcript.view import Transcript
+from chatdesk.ui.widgets.controls import Button, label, line_up
 from chatdesk.ui.words import tr
 
 MOST_HITS = 20_000

@@ -10,10 +10,10 @@ from PySide6.QtGui import QColor, QPainter, QPen
 
 from chatdesk.markup.pieces import Piece, Table
 from chatdesk.model import Attachment, Position
-from chatdesk.ui.icons import fill_rounded, paint_icon, paint_line
 from chatdesk.ui.transcript.formulas import Source
 from chatdesk.ui.transcript.look import BLOCK_GAP, CARD_RADIUS, Look
 from chatdesk.ui.transcript.text import TextBox
+from chatdesk.ui.widgets.icons import fill_rounded, paint_icon, paint_line
 
 Mark = tuple[int, int, QColor]  # a range of shown text, and the colour behind it
 Drawing = Callable[[QPainter], None]

@@ -6,10 +6,10 @@ from functools import lru_cache
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor, QLinearGradient, QPainter, QPainterPath
 
-from chatdesk.ui.icons import fill_rounded, paint_line
 from chatdesk.ui.theme import Colours
 from chatdesk.ui.transcript.look import Face
 from chatdesk.ui.transcript.row import Card, Drawing, Row
+from chatdesk.ui.widgets.icons import fill_rounded, paint_line
 
 _FADE = 28
 

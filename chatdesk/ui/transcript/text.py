@@ -25,9 +25,9 @@ from chatdesk.markup import shown
 from chatdesk.markup.math import Formula
 from chatdesk.markup.pieces import Span, Style
 from chatdesk.recent import Recent
-from chatdesk.ui.icons import fill_rounded
 from chatdesk.ui.transcript.formulas import SCALE, Source, paint_formula, rise
 from chatdesk.ui.transcript.look import Face, Look
+from chatdesk.ui.widgets.icons import fill_rounded
 
 Tint = tuple[int, int, QTextCharFormat]
 

@@ -12,11 +12,11 @@ from chatdesk.chat.resuming import has_acted
 from chatdesk.markup.pieces import Span
 from chatdesk.model import Message, Outcome, Part, Reasoning, Remedy, Role
 from chatdesk.providers.events import Loading, Retrying
-from chatdesk.ui.icons import paint_icon
 from chatdesk.ui.transcript import shapes
 from chatdesk.ui.transcript.look import BLOCK_GAP, MESSAGE_GAP, PAD_X, PAD_Y, Look
 from chatdesk.ui.transcript.row import Action, Control, Offer, Row, control_width
 from chatdesk.ui.transcript.text import TextBox
+from chatdesk.ui.widgets.icons import paint_icon
 from chatdesk.ui.words import model_name, tr
 
 

@@ -22,7 +22,6 @@ from PySide6.QtWidgets import QAbstractScrollArea, QAbstractSlider, QApplication
 
 from chatdesk.model import Attachment, Bookmark, Position
 from chatdesk.providers.events import Retrying
-from chatdesk.ui.controls import Button, Tone
 from chatdesk.ui.loop import Tasks
 from chatdesk.ui.transcript.branch import Branch
 from chatdesk.ui.transcript.bubble import HEAD
@@ -34,6 +33,7 @@ from chatdesk.ui.transcript.marks import Marks
 from chatdesk.ui.transcript.row import Action, Control
 from chatdesk.ui.transcript.rows import RowMaker
 from chatdesk.ui.transcript.stops import Stop
+from chatdesk.ui.widgets.controls import Button, Tone
 from chatdesk.ui.words import tr
 
 if TYPE_CHECKING:

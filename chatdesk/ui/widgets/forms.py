@@ -15,7 +15,7 @@ from PySide6.QtWidgets import (
 )
 
 from chatdesk.ui import theme
-from chatdesk.ui.controls import label
+from chatdesk.ui.widgets.controls import label
 from chatdesk.ui.words import menu_text
 
 

@@ -11,14 +11,14 @@ from chatdesk.chat import shelves
 from chatdesk.chat.order import Draft
 from chatdesk.model import Message, Role, Target
 from chatdesk.store import branches, chats, messages
-from chatdesk.ui.chat_options import ChatOptions
+from chatdesk.ui.conversation.chat_options import ChatOptions
+from chatdesk.ui.conversation.model_choice import ModelChoice
+from chatdesk.ui.conversation.pane import Pane
+from chatdesk.ui.conversation.workspace import Workspace
 from chatdesk.ui.loop import Tasks
-from chatdesk.ui.model_choice import ModelChoice
-from chatdesk.ui.pane import Pane
 from chatdesk.ui.transcript.row import Action
 from chatdesk.ui.transcript.trim import can_continue
 from chatdesk.ui.words import tr
-from chatdesk.ui.workspace import Workspace
 
 
 class Versions(QObject):
@@ -50,7 +50,7 @@ class Versions(QObject):
 
     def show_request(self, reply: Message | None = None) -> None:
         """That of the last reply, unless another is given."""
-        from chatdesk.ui.request_dialog import RequestDialog
+        from chatdesk.ui.conversation.request_dialog import RequestDialog
 
         branch = self._pane.view.branch
         if reply := reply or branch.last(lambda message: message.role is Role.ASSISTANT):

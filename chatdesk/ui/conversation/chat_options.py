@@ -16,11 +16,11 @@ from chatdesk.store import options
 from chatdesk.store.database import Database
 from chatdesk.store.options import Options
 from chatdesk.ui.compare.rivals import Rivals
-from chatdesk.ui.controls import Button
+from chatdesk.ui.conversation.meter import Meter
+from chatdesk.ui.conversation.model_choice import ModelChoice
+from chatdesk.ui.conversation.pane import Pane
 from chatdesk.ui.loop import Tasks
-from chatdesk.ui.meter import Meter
-from chatdesk.ui.model_choice import ModelChoice
-from chatdesk.ui.pane import Pane
+from chatdesk.ui.widgets.controls import Button
 from chatdesk.ui.words import tr
 
 if TYPE_CHECKING:

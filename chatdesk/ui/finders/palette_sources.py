@@ -6,10 +6,10 @@ from functools import partial
 from chatdesk.chat.directory import Directory
 from chatdesk.model import Target
 from chatdesk.ui.commands import ANSWERS, GROUPS, USES
-from chatdesk.ui.listing import Line
-from chatdesk.ui.palette import Entry
-from chatdesk.ui.picker import all_models
-from chatdesk.ui.shortcuts import Shortcuts
+from chatdesk.ui.finders.palette import Entry
+from chatdesk.ui.finders.picker import all_models
+from chatdesk.ui.keys.shortcuts import Shortcuts
+from chatdesk.ui.widgets.listing import Line
 from chatdesk.ui.words import tr, tr_entry
 
 _UNLISTED = ("Search all chats", *USES, *ANSWERS.values())  # a loose match must not let a tool run

@@ -12,13 +12,13 @@ from PySide6.QtWidgets import QMenu, QWidget
 from chatdesk.chat.directory import Directory
 from chatdesk.model import Model, Target
 from chatdesk.providers.catalogue import BUILTIN
+from chatdesk.ui.conversation.pane import Pane
 from chatdesk.ui.loop import Tasks
-from chatdesk.ui.notice import Notice
-from chatdesk.ui.pane import Pane
+from chatdesk.ui.widgets.notice import Notice
 from chatdesk.ui.words import menu_text, model_name, tr
 
 if TYPE_CHECKING:
-    from chatdesk.ui.picker import Picker
+    from chatdesk.ui.finders.picker import Picker
     from chatdesk.ui.setup.page import SetupPage
 
 _IN_MENU = 12
@@ -49,7 +49,7 @@ class ModelChoice(QObject):
 
     @cached_property
     def picker(self) -> Picker:
-        from chatdesk.ui.picker import Picker
+        from chatdesk.ui.finders.picker import Picker
 
         picker = Picker(self._pane.window(), self._directory, self._tasks)
         picker.providers_asked.connect(lambda: self.settings_asked.emit(tr("Providers")))

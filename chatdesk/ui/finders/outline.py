@@ -9,15 +9,15 @@ from PySide6.QtWidgets import QWidget
 
 from chatdesk.markup.pieces import Kind
 from chatdesk.model import Attachment, Bookmark, Message, Position, Role, Text
-from chatdesk.ui.listing import Line
+from chatdesk.ui.finders.matching import Matcher
 from chatdesk.ui.loop import Tasks
-from chatdesk.ui.matching import Matcher
-from chatdesk.ui.overlay import Overlay
 from chatdesk.ui.transcript.bubble import HEAD
 from chatdesk.ui.transcript.clipboard import document_of
 from chatdesk.ui.transcript.marks import FAR
 from chatdesk.ui.transcript.stops import Stop
 from chatdesk.ui.transcript.view import Transcript
+from chatdesk.ui.widgets.listing import Line
+from chatdesk.ui.widgets.overlay import Overlay
 from chatdesk.ui.words import tr
 
 _MAY_HEAD = re.compile(r"# |^[=-]+\s*$", re.MULTILINE)

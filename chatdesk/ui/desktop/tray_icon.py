@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QMenu
 
-from chatdesk.ui.icons import app_icon
 from chatdesk.ui.preferences import Preferences
+from chatdesk.ui.widgets.icons import app_icon
 from chatdesk.ui.words import tr
 
 if TYPE_CHECKING:

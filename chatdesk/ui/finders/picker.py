@@ -11,10 +11,10 @@ from chatdesk.chat.profile import Profile
 from chatdesk.model import Target, UserError
 from chatdesk.providers.builtin.models import offers
 from chatdesk.providers.catalogue import BUILTIN
-from chatdesk.ui.listing import Line
+from chatdesk.ui.finders.matching import Matcher
 from chatdesk.ui.loop import Tasks
-from chatdesk.ui.matching import Matcher
-from chatdesk.ui.overlay import Overlay
+from chatdesk.ui.widgets.listing import Line
+from chatdesk.ui.widgets.overlay import Overlay
 from chatdesk.ui.words import tr
 
 _RECENT = 8

@@ -7,8 +7,8 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QProgressBar, QVBoxLayout
 
-from chatdesk.ui.controls import Button, Tone, label, line_up
 from chatdesk.ui.speech import announce
+from chatdesk.ui.widgets.controls import Button, Tone, label, line_up
 from chatdesk.ui.words import tr
 
 _STEPS = 1000

@@ -17,8 +17,8 @@ from PySide6.QtGui import QMouseEvent, QPainter
 from PySide6.QtWidgets import QListView, QSizePolicy, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from chatdesk.ui import theme
-from chatdesk.ui.icons import fill_rounded, paint_icon, paint_line
 from chatdesk.ui.speech import announce, point_out
+from chatdesk.ui.widgets.icons import fill_rounded, paint_icon, paint_line
 from chatdesk.ui.words import tr
 
 T = TypeVar("T")

@@ -7,7 +7,7 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QDialog, QHBoxLayout, QLayout, QLineEdit, QScrollArea, QVBoxLayout, QWidget
 
-from chatdesk.ui.controls import Button, Tone, label, line_up
+from chatdesk.ui.widgets.controls import Button, Tone, label, line_up
 from chatdesk.ui.words import tr
 
 NARROWEST = 480  # of any window

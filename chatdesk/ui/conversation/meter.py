@@ -9,9 +9,9 @@ from chatdesk.chat.context import Use, measure
 from chatdesk.model import Model, Settings, Target, estimate_tokens
 from chatdesk.store.database import Database
 from chatdesk.ui import theme
-from chatdesk.ui.composer import Composer
-from chatdesk.ui.controls import Button
+from chatdesk.ui.conversation.composer import Composer
 from chatdesk.ui.loop import Tasks
+from chatdesk.ui.widgets.controls import Button
 from chatdesk.ui.words import tooltip, tr
 
 _REST_MS = 400  # after a key

@@ -14,10 +14,10 @@ from chatdesk.chat.reply import Reply
 from chatdesk.model import UserError
 from chatdesk.store import branches, chats, settings
 from chatdesk.store.database import Database
-from chatdesk.ui.chat_options import ChatOptions
+from chatdesk.ui.conversation.chat_options import ChatOptions
+from chatdesk.ui.conversation.model_choice import ModelChoice
+from chatdesk.ui.conversation.pane import Pane
 from chatdesk.ui.loop import Tasks
-from chatdesk.ui.model_choice import ModelChoice
-from chatdesk.ui.pane import Pane
 from chatdesk.ui.sidebar.panel import Sidebar
 from chatdesk.ui.transcript.branch import Branch
 

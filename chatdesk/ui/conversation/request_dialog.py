@@ -10,11 +10,11 @@ from chatdesk.chat.inspection import Inspection, inspect
 from chatdesk.model import Message, UserError
 from chatdesk.store import requests
 from chatdesk.store.database import Database
-from chatdesk.ui.controls import Tone, label
-from chatdesk.ui.dialogs import Dialog
-from chatdesk.ui.forms import choice, text_area
 from chatdesk.ui.loop import Tasks
 from chatdesk.ui.transcript import clipboard
+from chatdesk.ui.widgets.controls import Tone, label
+from chatdesk.ui.widgets.dialogs import Dialog
+from chatdesk.ui.widgets.forms import choice, text_area
 from chatdesk.ui.words import tr
 
 _SIZE = QSize(860, 680)

@@ -16,11 +16,11 @@ from PySide6.QtWidgets import (
 )
 
 from chatdesk.ui import theme
-from chatdesk.ui.controls import label, line_up
-from chatdesk.ui.dialogs import Dialog
-from chatdesk.ui.keymap import WHILE_WRITING, Binding, Keymap, composer_keys
-from chatdesk.ui.matching import Matcher
-from chatdesk.ui.overlay import LIST_KEYS
+from chatdesk.ui.finders.matching import Matcher
+from chatdesk.ui.keys.keymap import WHILE_WRITING, Binding, Keymap, composer_keys
+from chatdesk.ui.widgets.controls import label, line_up
+from chatdesk.ui.widgets.dialogs import Dialog
+from chatdesk.ui.widgets.overlay import LIST_KEYS
 from chatdesk.ui.words import in_both_languages, keys_text, tr, tr_entry
 
 _SHEET = QSize(560, 720)

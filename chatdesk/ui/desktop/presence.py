@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QApplication
 
 from chatdesk.chat.directory import Directory
 from chatdesk.model import Target
-from chatdesk.ui.notifier import Notifier
-from chatdesk.ui.tray_icon import TrayIcon
+from chatdesk.ui.desktop.notifier import Notifier
+from chatdesk.ui.desktop.tray_icon import TrayIcon
 from chatdesk.ui.window import Window
 
 

@@ -12,11 +12,11 @@ from PySide6.QtWidgets import QApplication
 from chatdesk.chat.shelves import is_temporary
 from chatdesk.model import Message, Outcome
 from chatdesk.store import branches, chats, messages
+from chatdesk.ui.conversation.workspace import Workspace
+from chatdesk.ui.desktop.tray_icon import TrayIcon
 from chatdesk.ui.loop import Tasks
 from chatdesk.ui.preferences import Preferences
-from chatdesk.ui.tray_icon import TrayIcon
 from chatdesk.ui.words import tr
-from chatdesk.ui.workspace import Workspace
 
 _LENGTH = 160
 
@@ -66,7 +66,7 @@ class Notifier(QObject):
         title = tr("Temporary chat") if is_private else _excerpt(title)
         text = tr("The reply is waiting for your approval.") if asks else _news(reply, is_private)
         if sys.platform == "linux":
-            bus = await asyncio.to_thread(importlib.import_module, "chatdesk.ui.freedesktop")
+            bus = await asyncio.to_thread(importlib.import_module, "chatdesk.ui.desktop.freedesktop")
             await bus.notify(title, text, tr("Open"), partial(self.clicked.emit, chat_id))
         else:
             await self._tray.notify(title, text, partial(self.clicked.emit, chat_id, ""))

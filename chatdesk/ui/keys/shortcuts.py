@@ -10,8 +10,8 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QWidget
 
 from chatdesk.ui.commands import ANSWERS, GROUPS
-from chatdesk.ui.controls import Button, new_menu
-from chatdesk.ui.keymap import ON_A_MESSAGE, Keymap
+from chatdesk.ui.keys.keymap import ON_A_MESSAGE, Keymap
+from chatdesk.ui.widgets.controls import Button, new_menu
 from chatdesk.ui.words import keys_text, tr_entry
 
 if TYPE_CHECKING:

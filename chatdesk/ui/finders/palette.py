@@ -11,10 +11,10 @@ from chatdesk.phrases import english
 from chatdesk.store import chats
 from chatdesk.store.database import Database
 from chatdesk.store.search import Hit, search
-from chatdesk.ui.listing import Line
+from chatdesk.ui.finders.matching import Matcher
 from chatdesk.ui.loop import Tasks
-from chatdesk.ui.matching import Matcher
-from chatdesk.ui.overlay import Overlay
+from chatdesk.ui.widgets.listing import Line
+from chatdesk.ui.widgets.overlay import Overlay
 from chatdesk.ui.words import date_text, in_both_languages, tr
 
 _HITS = 40

@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QSizePolicy
 
-from chatdesk.ui.controls import Button, label, line_up
+from chatdesk.ui.widgets.controls import Button, label, line_up
 from chatdesk.ui.words import tr
 
 

@@ -7,8 +7,8 @@ from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QColor, QKeyEvent, QKeySequence, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QApplication, QBoxLayout, QFrame, QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
 
-from chatdesk.ui.controls import Button, centred, label, line_up
-from chatdesk.ui.listing import Listing
+from chatdesk.ui.widgets.controls import Button, centred, label, line_up
+from chatdesk.ui.widgets.listing import Listing
 from chatdesk.ui.words import tr
 
 T = TypeVar("T")

@@ -16,7 +16,7 @@ from PySide6.QtWidgets import (
 )
 
 from chatdesk.ui import theme
-from chatdesk.ui.icons import fill_rounded, paint_icon, paint_line
+from chatdesk.ui.widgets.icons import fill_rounded, paint_icon, paint_line
 from chatdesk.ui.words import tooltip, tr
 
 

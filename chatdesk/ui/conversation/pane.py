@@ -10,12 +10,10 @@ from chatdesk.chat.shelves import is_temporary
 from chatdesk.model import Attachment, Model
 from chatdesk.store import chats
 from chatdesk.store.database import Database
-from chatdesk.ui.composer import Composer
-from chatdesk.ui.controls import centred, line_up
-from chatdesk.ui.desk import DeskKeeper
-from chatdesk.ui.header import Header
+from chatdesk.ui.conversation.composer import Composer
+from chatdesk.ui.conversation.desk import DeskKeeper
+from chatdesk.ui.conversation.header import Header
 from chatdesk.ui.loop import Tasks
-from chatdesk.ui.notice import Notice
 from chatdesk.ui.theme import COLUMN_WIDTH
 from chatdesk.ui.transcript.actions import Actions
 from chatdesk.ui.transcript.branch import Branch
@@ -25,6 +23,8 @@ from chatdesk.ui.transcript.layout import SIDE_MARGIN
 from chatdesk.ui.transcript.pointer import Pointer
 from chatdesk.ui.transcript.relay import Relay
 from chatdesk.ui.transcript.view import Transcript
+from chatdesk.ui.widgets.controls import centred, line_up
+from chatdesk.ui.widgets.notice import Notice
 from chatdesk.ui.words import keys_text, tr
 
 

@@ -16,8 +16,8 @@ from chatdesk.providers.output import mend_surrogates
 from chatdesk.ui import theme
 from chatdesk.ui.attachments.pasting import has_files
 from chatdesk.ui.attachments.tray import Tray
-from chatdesk.ui.controls import Button, Tone, line_up
 from chatdesk.ui.loop import Tasks
+from chatdesk.ui.widgets.controls import Button, Tone, line_up
 from chatdesk.ui.words import tr
 
 MOST_LINES = 10

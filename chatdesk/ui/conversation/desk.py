@@ -9,11 +9,11 @@ from chatdesk.chat.order import Draft
 from chatdesk.model import Desk
 from chatdesk.store import chats
 from chatdesk.store.database import Database
-from chatdesk.ui.composer import Composer
+from chatdesk.ui.conversation.composer import Composer
 from chatdesk.ui.loop import Tasks
-from chatdesk.ui.notice import Notice
 from chatdesk.ui.transcript.branch import Branch
 from chatdesk.ui.transcript.view import Transcript
+from chatdesk.ui.widgets.notice import Notice
 from chatdesk.ui.words import tr
 
 _SAVE_MS = 750  # after the first unsaved change, however long the typing goes on

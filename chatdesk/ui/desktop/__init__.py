@@ -1,0 +1,1 @@
+"""The app among other programs: launches, the tray, notifications and input methods."""

@@ -1,0 +1,1 @@
+"""Lists that typing narrows: the palette, the model picker and the outline."""

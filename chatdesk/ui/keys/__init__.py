@@ -1,0 +1,1 @@
+"""Which keys run which commands, and the table that shows them."""

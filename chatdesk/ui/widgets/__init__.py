@@ -1,0 +1,1 @@
+"""The general parts that every screen is built from."""
