@@ -117,6 +117,7 @@ def _open(choice: dict[str, str], request: launches.Request) -> int:
         return 1
     gc.disable()  # until the window is up, as all that is made before then is kept
     try:
+        import chatdesk.ui  # noqa: F401 (it must be the first to load Qt)
         from chatdesk.app import run
     except ImportError as error:
         print(f"{error}\n{system.missing_advice(system.missing_packages())}", file=sys.stderr)

@@ -5,6 +5,7 @@ import signal
 
 import pytest
 
+import chatdesk.ui  # noqa: F401 (it loads Qt as the app does)
 from tests.server import FakeServer
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"

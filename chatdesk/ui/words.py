@@ -1,6 +1,5 @@
 """Visible strings: ours are translated, and everyone else's stay plain text."""
 
-import html
 import sys
 from datetime import datetime
 
@@ -27,6 +26,8 @@ def tooltip(text: str) -> str:
     """Tooltips guess whether they were given HTML, and wrap only that. Screen readers spell its tags out."""
     if len(text) <= 80 and not {"<", "&"} & set(text):
         return text
+    import html
+
     return f"<span style='white-space:pre-wrap'>{html.escape(text[:500])}</span>"
 
 

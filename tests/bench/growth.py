@@ -11,6 +11,10 @@ from contextlib import ExitStack, asynccontextmanager, closing
 from pathlib import Path
 
 import psutil
+
+import chatdesk.ui  # noqa: F401 (it loads Qt as the app does)
+
+# isort: split
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
