@@ -16,6 +16,7 @@ Run = tuple[int, int, Colour]
 _CALL_SECONDS = 0.002  # after this, a call starts no further pass
 _PASS_SECONDS = 0.02  # a pass that takes this long has blown up
 _PASS_LENGTH = 400  # new characters in one pass
+_COLOURED = 250_000  # characters of a block: colouring its end means lexing all before that
 _TRIES = 3  # a pass may be slow only because the garbage collector ran
 _UNSETTLED = 4  # an unfinished line can span the last three stretches, and move out of the one before
 _COLOURS = {colour.value: colour for colour in Colour}
@@ -41,6 +42,8 @@ class Highlighter:
             return []
         self._measure()
         start, end = self._starts[index : index + 2]
+        if start >= _COLOURED:
+            return []
         deadline = perf_counter() + _CALL_SECONDS
         while len(self._paint) < min(end + MARGIN, self._starts[-1]) and self._failures < _TRIES:
             if perf_counter() > deadline:
