@@ -7,6 +7,7 @@ from pathlib import Path, PureWindowsPath
 from typing import Any, NamedTuple
 
 from chatdesk.chat.presets import FIELD, NAME_LENGTH
+from chatdesk.files import typed_json
 from chatdesk.files.reading import decode, read_file
 from chatdesk.model import EFFORTS, Settings, Target, UserError
 from chatdesk.phrases import later, tr, tr_entry
@@ -48,7 +49,7 @@ def read(path: Path) -> list[Arrival]:
     if len(data := read_file(path)) > MOST_BYTES:
         raise UserError(tr("{} is over the limit of {} MiB for presets.").format(path.name, MOST_BYTES >> 20))
     try:
-        document = json.loads(decode(data) or "", strict=False)
+        document = typed_json.loads(decode(data) or "", strict=False)
     except (ValueError, RecursionError) as error:
         raise UserError(tr("{} is not a JSON file of presets: {}.").format(path.name, error)) from error
     match document:
@@ -76,7 +77,9 @@ def _is_path(target: Target) -> bool:
 
 
 def _arrival(row: dict[str, Any], where: str) -> Arrival:
-    fields = {"name": ""} | {name: row[name] for name in _RULES if row.get(name) is not None}
+    fields: dict[str, Any] = {"name": ""} | {name: row[name] for name in _RULES if row.get(name) is not None}
+    if isinstance(effort := fields.get("effort"), str):
+        fields["effort"] = effort.strip().lower()
     for name, value in fields.items():
         wanted, is_right = _RULES[name]
         if (name in ("name", "template") and not isinstance(value, str)) or not is_right(value):
@@ -85,6 +88,6 @@ def _arrival(row: dict[str, Any], where: str) -> Arrival:
         if isinstance(value, str):
             fields[name] = mend_surrogates(value).replace("\r\n", "\n").strip()
     name, template, provider, model = (fields.pop(n, "") for n in ("name", "template", "provider", "model"))
-    settings = Settings(**fields)  # type: ignore[arg-type]
+    settings = Settings(**fields)
     options = Options(settings=None if settings == Settings() else settings)
     return Arrival(Preset(" ".join(name.split()), template, options), provider, model)

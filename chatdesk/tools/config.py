@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+from chatdesk.files import typed_json
 from chatdesk.files.reading import decode
 from chatdesk.model import UserError
 from chatdesk.phrases import tr
@@ -18,11 +19,20 @@ FILE_NAME = "mcp.json"
 
 
 def read(path: Path) -> dict[str, Entry]:
-    return _entries(_load(path))
+    return _entries(_parse(_text(path), str(path)))
+
+
+def load_to_change(path: Path) -> dict[str, Any]:
+    document = _parse(text := _text(path), str(path))
+    if typed_json.blank_comments(text) != text:
+        raise UserError(
+            tr("{} has comments, which saving would lose. Edit the file itself, or remove them.").format(path)
+        )
+    return document
 
 
 def change(path: Path, put: Sequence[Entry] = (), drop: str | None = None) -> None:
-    document = _load(path)
+    document = load_to_change(path)
     servers = _servers(document)
     if drop is not None and all(entry.name != drop for entry in put):
         servers.pop(drop, None)
@@ -59,20 +69,20 @@ def suggest_name(entry: Entry) -> str:
     return re.split(r"[/\\]", word)[-1].partition("@")[0] or "server"
 
 
-def _load(path: Path) -> dict[str, Any]:
+def _text(path: Path) -> str:
     try:
         data = path.read_bytes()
-        return _parse(decode(data) or data, str(path))
+        return decode(data) or data.decode(errors="replace")
     except FileNotFoundError:
-        return _parse("", str(path))
+        return ""
     except OSError as error:
         raise UserError(tr("{} cannot be read: {}.").format(path, error.strerror)) from error
 
 
-def _parse(source: str | bytes, what: str) -> dict[str, Any]:
+def _parse(source: str, what: str) -> dict[str, Any]:
     """A document in which `_servers` finds an object of objects."""
     try:
-        document = json.loads(source)
+        document = typed_json.loads(source)
     except json.JSONDecodeError as error:
         if error.doc.strip():
             raise UserError(

@@ -68,6 +68,7 @@ class Toolbox:
 
     async def save(self, entries: Sequence[Entry], replacing: Entry | None = None) -> bool:
         """Add servers, or replace one. Whether their secrets will outlast this run of the app."""
+        await asyncio.to_thread(config.load_to_change, self.path)  # refuses before a secret is stored
         others = set(config.read(self.path)) - {replacing and replacing.name}
         for entry in entries:
             if entry.name in others:

@@ -30,6 +30,12 @@ def test_a_file_is_read_in_any_ordinary_encoding(tmp_path, encoding):
     assert (preset.name, preset.options.settings.system) == ("润色", system)
 
 
+def test_a_file_may_be_loosely_typed(tmp_path):
+    (tmp_path / "a.json").write_text('// Mine\n{"presets": [{"name": "a // b", "effort": " High",},]}')
+    ((preset, _, _),) = preset_files.read(tmp_path / "a.json")
+    assert (preset.name, preset.options.settings.effort) == ("a // b", "high")
+
+
 @pytest.mark.parametrize(
     ("content", "problem"),
     [

@@ -35,6 +35,25 @@ def test_every_usual_shape_is_read_and_can_be_added_to(rig, shape, encoding):
     assert config.pasted(shape % ENTRY) == [Entry("server-notes", json.loads(ENTRY))]
 
 
+async def test_comments_and_trailing_commas_are_read_and_no_comment_is_lost(rig, ring):
+    fields = {"url": "https://tools.invalid/*a*/", "note": '",] // x'}
+    commas = f'{{"servers": {{"notes": {json.dumps(fields)},\n}},\n}}'
+    commented = "// Mine, isn't it\n" + commas.replace(",\n", ', /* "a",\n b */ // c\n') + " // end"
+    rig.toolbox.path.write_text(commented)
+    assert (
+        list(config.read(rig.toolbox.path).values()) == config.pasted(commented) == [Entry("notes", fields)]
+    )
+    more = [Entry("more", {"command": "a", "env": {"TOKEN": SECRET}})]
+    with pytest.raises(UserError, match="has comments"):
+        await rig.toolbox.save(more)
+    with pytest.raises(UserError, match="has comments"):
+        await rig.toolbox.remove(Entry("notes", fields))
+    assert rig.toolbox.path.read_text() == commented and ring == {}
+    rig.toolbox.path.write_text(commas)
+    await rig.toolbox.save(more)
+    assert rig.toolbox.names() == ["notes", "more"]
+
+
 def test_part_of_a_readme_can_be_pasted():
     assert config.pasted(f'```json\n\xa0 "notes": {ENTRY},\n```\n') == [Entry("notes", json.loads(ENTRY))]
     with pytest.raises(UserError, match="names no server"):
@@ -45,6 +64,8 @@ def test_part_of_a_readme_can_be_pasted():
     ("text", "reason"),
     [
         ('{\n"mcpServers": {\n"a" {}}}', "line 3, column 5: Expecting ':'"),
+        ('/* a\nb */ {"mcpServers": { // c\n"a" {}}}', "line 3, column 5: Expecting ':'"),
+        ('{"command": "C:\\Tools", // a\n}', "line 1, column 16: Invalid"),
         ("[]", "must be a JSON object"),
         ('{"mcpServers": []}', "by name"),
     ],
