@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from chatdesk import launches, system
+from chatdesk.providers import PROTOCOLS
 
 _HISTORY_COMMANDS = ("import", "export", "search")
-_PROTOCOLS = ("openai", "responses", "anthropic", "gemini")
 
 
 class _WrongCallError(Exception):
@@ -41,7 +41,7 @@ def _parser() -> argparse.ArgumentParser:
     where.add_argument(
         "--base-url", type=_filled, metavar="URL", help="any compatible server; key in CHATDESK_API_KEY"
     )
-    model.add_argument("--protocol", choices=_PROTOCOLS, help="what that server speaks; default: openai")
+    model.add_argument("--protocol", choices=PROTOCOLS, help="what that server speaks; default: openai")
 
     parser = _Parser(prog="chatdesk", parents=[model], description="Chat with models. Opens the window.")
     parser.add_argument("--new-chat", action="store_true", help="open the window on a new chat")

@@ -15,7 +15,7 @@ from PIL import Image
 
 from chatdesk.chat import presets
 from chatdesk.model import Outcome, Target, ToolChoice
-from chatdesk.providers.catalogue import PROTOCOLS
+from chatdesk.providers import PROTOCOLS
 from chatdesk.store import chats, messages, settings
 from chatdesk.store.database import FILE_NAME, Database
 from chatdesk.store.options import Options

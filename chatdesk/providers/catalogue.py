@@ -10,7 +10,6 @@ from chatdesk.model import Model
 from chatdesk.providers.events import Endpoint
 
 BUILTIN = "builtin"
-PROTOCOLS = ("openai", "responses", "anthropic", "gemini")  # each names a module of `protocols`
 
 _LIMITS = ("image_side", "image_bytes", "pdf_pages", "pdf_bytes")
 

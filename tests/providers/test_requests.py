@@ -8,7 +8,8 @@ from dataclasses import replace
 import pytest
 
 from chatdesk.model import EFFORTS, Media, Model, ToolCall, ToolResult
-from chatdesk.providers.catalogue import PROTOCOLS, fit
+from chatdesk.providers import PROTOCOLS
+from chatdesk.providers.catalogue import fit
 from chatdesk.providers.events import Endpoint, Request
 from chatdesk.providers.protocols import encode
 from tests.providers.harness import REQUEST

@@ -7,7 +7,7 @@ from hashlib import sha256
 import pytest
 
 from chatdesk.model import Model, Outcome, Remedy, Settings, Tool, UserError
-from chatdesk.providers.catalogue import PROTOCOLS
+from chatdesk.providers import PROTOCOLS
 from chatdesk.providers.events import Endpoint, Request, Retrying, Sent
 from chatdesk.providers.protocols import encode
 from chatdesk.providers.server import Access, Server

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from chatdesk.model import Outcome, Usage
-from chatdesk.providers.catalogue import PROTOCOLS
+from chatdesk.providers import PROTOCOLS
 from tests.providers.harness import decode, decoded_events, result
 from tests.providers.samples import body_for, next_round, stream
 from tests.scripts import SCRIPTS, data, event

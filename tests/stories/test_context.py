@@ -9,7 +9,7 @@ from PIL import Image
 from PySide6.QtWidgets import QApplication
 
 from chatdesk.model import Target, ToolChoice
-from chatdesk.providers.catalogue import PROTOCOLS
+from chatdesk.providers import PROTOCOLS
 
 TOO_LONG = (
     "This model's maximum context length is 1000 tokens. However, your messages resulted in 1400 tokens."

@@ -10,7 +10,7 @@ from PIL import Image
 from PySide6.QtWidgets import QApplication
 
 from chatdesk.model import Target, ToolChoice
-from chatdesk.providers.catalogue import PROTOCOLS
+from chatdesk.providers import PROTOCOLS
 from chatdesk.store import search
 from tests.tools.harness import Puppet, write_servers
 

@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QBoxLayout, QHBoxLayout, QLineEdit, QWidget
 from chatdesk.chat.directory import Directory
 from chatdesk.chat.profile import MASK, Profile, Secrets
 from chatdesk.model import UserError
+from chatdesk.providers import PROTOCOLS
 from chatdesk.providers.addresses import clean_address, clean_headers, clean_key, host, protocol_of
-from chatdesk.providers.catalogue import PROTOCOLS
 from chatdesk.ui.settings.proxy import ProxyField
 from chatdesk.ui.widgets.controls import Button, line_up
 from chatdesk.ui.widgets.forms import choice, form, text_area
@@ -98,9 +98,8 @@ class ProviderFields(QWidget):
         for provider in self._profiles.catalogue:
             self.kind.addItem(tr_entry(provider.title), provider.name)
         self.kind.addItem(tr("Another address"), "")
-        titles = {"openai": "Chat Completions", "anthropic": "Anthropic Messages"}
-        for protocol in PROTOCOLS:
-            self.protocol.addItem(titles.get(protocol, protocol.title()), protocol)
+        for protocol, title in PROTOCOLS.items():
+            self.protocol.addItem(title, protocol)
         self.sees.addItems([tr("As the provider says"), tr("Its models see images"), tr("Its models do not")])
         if typed := self.address.lineEdit():
             typed.setPlaceholderText("https://example.com/v1")
