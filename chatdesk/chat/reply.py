@@ -138,8 +138,13 @@ class Reply:
         self._changed()
 
     def add(self, part: Part) -> None:
-        name = {ToolCall: "arguments", Attachment: "name"}.get(type(part), "text")
-        self._add(lambda text: replace(part, **{name: text}), getattr(part, name))  # type: ignore[arg-type]
+        match part:
+            case ToolCall():
+                self._add(lambda text: replace(part, arguments=text), part.arguments)
+            case Attachment():
+                self._add(lambda text: replace(part, name=text), part.name)
+            case _:
+                self._add(lambda text: replace(part, text=text), part.text)
 
     def set_result(self, call_place: int, result: ToolResult) -> None:
         """Its text is given once, with the last state."""

@@ -7,7 +7,7 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, TextIO
 
-import ijson  # type: ignore[import-untyped]
+import ijson
 
 from chatdesk.exchange.archive import DamagedError, Member
 from chatdesk.phrases import tr

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypedDict, Unpack
 
 from PySide6.QtCore import QObject, Signal
 
@@ -25,6 +25,12 @@ from chatdesk.ui.words import tr
 
 if TYPE_CHECKING:
     from chatdesk.tools.toolbox import Toolbox
+
+
+class _Changes(TypedDict, total=False):
+    target: Target | None
+    settings: Settings | None
+    tools: ToolChoice
 
 
 class ChatOptions(QObject):
@@ -108,8 +114,8 @@ class ChatOptions(QObject):
         if known := self._directory.current(target):
             self._models.choose(known)
 
-    def change(self, **fields: object) -> None:
-        changed = replace(self.current, **fields)  # type: ignore[arg-type]
+    def change(self, **fields: Unpack[_Changes]) -> None:
+        changed = replace(self.current, **fields)
         if changed != self.current:
             self.current = changed
             self._tasks.start(self._pane.view.branch.db.write(options.put, self._pane.chat_id, changed))
