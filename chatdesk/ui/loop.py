@@ -75,3 +75,24 @@ class Tasks:
                 task.result()
         except UserError as error:
             report(error)
+
+
+class Latest:
+    """One task at a time: starting another cancels the one before, and none is cancelled twice."""
+
+    def __init__(self, tasks: Tasks, report: Report | None = None) -> None:
+        self.task: asyncio.Future[Any] | None = None  # running or done, but not cancelled
+        self._tasks, self._report = tasks, report
+
+    @property
+    def is_busy(self) -> bool:
+        return bool(self.task and not self.task.done())
+
+    def start(self, work: Awaitable[Any]) -> None:
+        self.cancel()
+        self.task = self._tasks.start(work, self._report)
+
+    def cancel(self) -> None:
+        if self.task:
+            self.task.cancel()
+            self.task = None

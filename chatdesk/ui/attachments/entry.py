@@ -11,7 +11,7 @@ from chatdesk.model import Attachment, Model, UserError
 from chatdesk.store import parts
 from chatdesk.store.database import Database
 from chatdesk.ui.attachments.stored import describe, load
-from chatdesk.ui.loop import Tasks
+from chatdesk.ui.loop import Latest, Tasks
 
 
 class Entry(QObject):
@@ -30,12 +30,11 @@ class Entry(QObject):
         super().__init__()
         self.name, self.attachment, self.db, self.model = name, attachment, db, model
         self.how = self.problem = ""  # how it will go, or why it cannot
-        self.work: asyncio.Future[None] | None = None
-        self._tasks, self._turns = tasks, turns
+        self.work, self._turns = Latest(tasks), turns
 
     @property
     def is_busy(self) -> bool:
-        return bool(self.work and not self.work.done())
+        return self.work.is_busy
 
     def read(self, fetch: Callable[[], Awaitable[bytes | None]]) -> None:
         self._start(partial(self._read, fetch))
@@ -53,8 +52,7 @@ class Entry(QObject):
         self.changed.emit()
 
     def stop(self) -> None:
-        if self.work:
-            self.work.cancel()
+        self.work.cancel()
 
     def _start(self, step: Callable[[], Awaitable[None]]) -> None:
         async def run() -> None:
@@ -65,9 +63,8 @@ class Entry(QObject):
                 self.problem = str(error)
             self.changed.emit()
 
-        self.stop()
         self.how = self.problem = ""
-        self.work = self._tasks.start(run())
+        self.work.start(run())
 
     async def _read(self, fetch: Callable[[], Awaitable[bytes | None]]) -> None:
         if (data := await fetch()) is None:

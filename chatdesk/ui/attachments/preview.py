@@ -14,7 +14,7 @@ from chatdesk.model import Attachment, Media, Model, Text, UserError
 from chatdesk.store.database import Database
 from chatdesk.ui.attachments.stored import describe, load
 from chatdesk.ui.attachments.thumbnails import to_pixmap
-from chatdesk.ui.loop import Tasks
+from chatdesk.ui.loop import Latest, Tasks
 from chatdesk.ui.widgets.controls import Button, label, line_up
 from chatdesk.ui.widgets.dialogs import Dialog, ask_path
 from chatdesk.ui.widgets.forms import text_area
@@ -40,7 +40,7 @@ class Preview(Dialog):
         super().__init__(parent, attachment.name[:70], "", views, pager, way_out=tr("Close"))
         self._views, self._pager, self._tasks, self._attachment = views, pager, tasks, attachment
         self._load = partial(load, db, attachment)
-        self._work: asyncio.Future[None] | None = None
+        self._work = Latest(tasks, self._fail)
         self._converted: Converted | None = None
         self._pixmap = QPixmap()
         self._place, self._count = 0, 1
@@ -61,8 +61,8 @@ class Preview(Dialog):
         self.offer(tr("Save as…"), self._choose_path, closes=False).setEnabled(bool(attachment.hash))
         self.resize(_SIZE.boundedTo(parent.size() * 0.95))
         self.picture.setFocus()
-        self.finished.connect(self._stop)
-        self._start(partial(self._begin, model))
+        self.finished.connect(lambda: self._work.cancel())
+        self._work.start(self._begin(model))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if step := _STEPS.get(Qt.Key(event.key())):
@@ -72,14 +72,6 @@ class Preview(Dialog):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit(self._pixmap)
-
-    def _start(self, work: Callable[[], Awaitable[None]]) -> None:
-        self._stop()
-        self._work = self._tasks.start(work(), self._fail)
-
-    def _stop(self) -> None:
-        if self._work:
-            self._work.cancel()
 
     def _fail(self, error: UserError) -> None:
         self.picture.clear()
@@ -92,7 +84,7 @@ class Preview(Dialog):
     def _step(self, by: int) -> None:
         if 0 <= self._place + by < self._count:
             self._place += by
-            self._start(self._show)
+            self._work.start(self._show())
 
     async def _begin(self, model: Model | None) -> None:
         if model:

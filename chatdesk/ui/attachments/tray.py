@@ -84,7 +84,7 @@ class Tray(QWidget):
     async def ready(self) -> tuple[Attachment, ...]:
         """Raises `UserError` if a file cannot go, or if other files are shown in the meantime."""
         entries = self.entries
-        while busy := [entry.work for entry in entries if entry.work and entry.is_busy]:
+        while busy := [entry.work.task for entry in entries if entry.work.task and entry.is_busy]:
             await asyncio.wait(busy)
         if entries is not self.entries:
             raise UserError(tr("The message was not sent, as you moved on before its files were ready."))

@@ -1,7 +1,5 @@
 """The composer's gauge of the context that the next message will use."""
 
-import asyncio
-
 from PySide6.QtCore import QEvent, QRectF, Qt, QTimer
 from PySide6.QtGui import QPainter, QPaintEvent, QPen
 
@@ -10,7 +8,7 @@ from chatdesk.model import Model, Settings, Target, estimate_tokens
 from chatdesk.store.database import Database
 from chatdesk.ui import theme
 from chatdesk.ui.conversation.composer import Composer
-from chatdesk.ui.loop import Tasks
+from chatdesk.ui.loop import Latest, Tasks
 from chatdesk.ui.widgets.controls import Button
 from chatdesk.ui.words import tooltip, tr
 
@@ -21,9 +19,8 @@ _NEARLY_FULL = 0.9
 class Meter(Button):
     def __init__(self, composer: Composer, tasks: Tasks) -> None:
         super().__init__(icon="ring")
-        self._composer, self._tasks = composer, tasks
+        self._composer, self._measuring = composer, Latest(tasks)
         self._use, self._share = Use(), 0.0
-        self._measuring: asyncio.Future[None] | None = None
         self._rest = QTimer(self, singleShot=True, interval=_REST_MS)
         self._rest.timeout.connect(self._show)
         composer.editor.textChanged.connect(self._rest.start)
@@ -35,9 +32,7 @@ class Meter(Button):
             self._use = await db.read_long(measure, chat_id, target, model, settings)
             self._show()
 
-        if self._measuring:
-            self._measuring.cancel()
-        self._measuring = self._tasks.start(read())
+        self._measuring.start(read())
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)

@@ -10,7 +10,7 @@ from chatdesk.chat.inspection import Inspection, inspect
 from chatdesk.model import Message, UserError
 from chatdesk.store import requests
 from chatdesk.store.database import Database
-from chatdesk.ui.loop import Tasks
+from chatdesk.ui.loop import Latest, Tasks
 from chatdesk.ui.transcript import clipboard
 from chatdesk.ui.widgets.controls import Tone, label
 from chatdesk.ui.widgets.dialogs import Dialog
@@ -32,10 +32,10 @@ class RequestDialog(Dialog):
         super().__init__(
             parent, tr("Request"), "", self.content, self.which, self.facts, self.problem, way_out=tr("Close")
         )
-        self._db, self._tasks, self._chat_id, self._reply = db, tasks, chat_id, reply
+        self._db, self._chat_id, self._reply = db, chat_id, reply
         self._records = db.read(requests.of, reply.id)
         self._shown: Inspection | None = None
-        self._loading: asyncio.Future[None] | None = None
+        self._loading = Latest(tasks, lambda error: self._say(str(error)))
         self.content.setAccessibleName(tr("Request"))
         self._copy_body = self.offer(
             tr("Copy the body"), lambda: self._copy(lambda shown: shown.body), closes=False
@@ -51,7 +51,7 @@ class RequestDialog(Dialog):
         self.which.setVisible(count > 1)
         self.which.setCurrentIndex(count - 1)
         self.which.currentIndexChanged.connect(self._load)
-        self.finished.connect(lambda: self._loading and self._loading.cancel())
+        self.finished.connect(lambda: self._loading.cancel())
         self.resize(_SIZE.boundedTo(parent.window().size() * 0.95))
         self._load()
 
@@ -62,9 +62,7 @@ class RequestDialog(Dialog):
         self.content.clear()
         self.facts.setText(_facts(record) if record else "")
         self._say("")
-        if self._loading:
-            self._loading.cancel()
-        self._loading = self._tasks.start(self._show(record), lambda error: self._say(str(error)))
+        self._loading.start(self._show(record))
 
     async def _show(self, record: requests.Record | None) -> None:
         if not record:

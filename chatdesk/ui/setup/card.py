@@ -1,12 +1,11 @@
 """The frame that each way to a model stands in."""
 
-import asyncio
 from collections.abc import Awaitable
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame, QVBoxLayout
 
-from chatdesk.ui.loop import Tasks
+from chatdesk.ui.loop import Latest, Tasks
 from chatdesk.ui.widgets.controls import label, line_up
 
 
@@ -16,7 +15,7 @@ class Card(QFrame):
     def __init__(self, title: str, tasks: Tasks) -> None:
         super().__init__()
         self._tasks = tasks
-        self._work: asyncio.Future[None] | None = None
+        self._work = Latest(tasks, lambda error: self.say(str(error), problem=True))
         self.setObjectName("card")
         self.body = line_up(QVBoxLayout(), gap=8)
         self.status, self.problem = label(style="dim"), label(style="problem")
@@ -33,10 +32,7 @@ class Card(QFrame):
 
     def run(self, work: Awaitable[None]) -> None:
         """A card does one thing at a time, and shows its own problems."""
-        self.cancel()
-        self._work = self._tasks.start(work, report=lambda error: self.say(str(error), problem=True))
+        self._work.start(work)
 
     def cancel(self) -> None:
-        if self._work:
-            self._work.cancel()
-            self._work = None
+        self._work.cancel()

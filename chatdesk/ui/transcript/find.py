@@ -1,6 +1,5 @@
 """Finds text in the whole chat, laid out or not, in slices of time that leave the window responsive."""
 
-import asyncio
 from bisect import bisect_left
 from collections.abc import Iterator
 
@@ -9,7 +8,7 @@ from PySide6.QtWidgets import QApplication, QFrame, QHBoxLayout, QLineEdit
 
 from chatdesk import markup
 from chatdesk.model import Bookmark, Message, Position, source_of
-from chatdesk.ui.loop import Slices, Tasks
+from chatdesk.ui.loop import Latest, Slices, Tasks
 from chatdesk.ui.speech import announce
 from chatdesk.ui.transcript.bubble import HEAD, Section
 from chatdesk.ui.transcript.marks import Hit
@@ -28,8 +27,7 @@ class FindBar(QFrame):
 
     def __init__(self, view: Transcript, tasks: Tasks) -> None:
         super().__init__()
-        self._view, self._tasks = view, tasks
-        self._search: asyncio.Future[None] | None = None
+        self._view, self._search = view, Latest(tasks)
         self._grown = QTimer(self, singleShot=True, interval=_GROWN_MS)
         self._grown.timeout.connect(self._search_grown)
         self.setObjectName("find")
@@ -80,16 +78,15 @@ class FindBar(QFrame):
         self.search(reveal=False)
 
     def grew(self) -> None:
-        if self._search and not self._grown.isActive():
+        if self._search.task and not self._grown.isActive():
             self._grown.start()
 
     def search(self, *, reveal: bool, start: int = 0, within: int | None = None) -> None:
         """Look again, from the message at depth `start` on. Only a match `within` a depth is revealed."""
-        if self._search:
-            self._search.cancel()
-        query = "" if self.isHidden() else self.query.text()
-        self._search = self._tasks.start(self._run(query, start, reveal, within)) if query else None
-        if not query and (self._view.marks.hits or self.isVisible()):
+        self._search.cancel()
+        if query := "" if self.isHidden() else self.query.text():
+            self._search.start(self._run(query, start, reveal, within))
+        elif self._view.marks.hits or self.isVisible():
             self._show([], None)
 
     def step(self, by: int) -> None:
@@ -104,7 +101,7 @@ class FindBar(QFrame):
         self.step(-1 if QApplication.keyboardModifiers() & Qt.KeyboardModifier.ShiftModifier else 1)
 
     def _search_grown(self) -> None:
-        if self._search and self._search.done():
+        if self._search.task and self._search.task.done():
             self.search(reveal=False, start=max(0, self._view.branch.count - 1))
 
     async def _run(self, query: str, start: int, reveal: bool, within: int | None) -> None:
