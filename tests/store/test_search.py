@@ -1,9 +1,11 @@
+import tracemalloc
+
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from chatdesk.model import Attachment, Reasoning, Text
-from chatdesk.store import branches, chats, search
+from chatdesk.store import branches, chats, index, search
 
 
 def marked(hit):
@@ -147,3 +149,13 @@ def test_a_renamed_chat_is_found_by_its_new_title_only(store):
     store.write(chats.rename, "a", "Yak")
     assert [len(store.read(search.search, word, 10)) for word in ("zebra", "yak")] == [0, 1]
     store.check()
+
+
+def test_a_very_long_run_of_chinese_is_indexed_in_little_memory():
+    text = "汉字" * 100_000
+    tracemalloc.start()
+    spaced = index.spaced(text)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert spaced.split() == list(text)
+    assert peak < 20 * len(text)
