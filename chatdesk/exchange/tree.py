@@ -43,7 +43,7 @@ class Said:
 
 
 def role(name: object) -> Role:
-    return ROLES.get(str(name).lower(), Role.ASSISTANT)
+    return ROLES.get(str(name).strip().lower(), Role.ASSISTANT)
 
 
 def chain(messages: Iterable[Said], parent: str | None = None) -> list[Said]:

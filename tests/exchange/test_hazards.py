@@ -23,6 +23,11 @@ def test_a_file_that_is_not_json_is_refused(home, content):
         home.bring(content)
 
 
+def test_a_role_may_be_loosely_typed(home):
+    assert home.bring([{"role": " User ", "content": "Hi"}, {"role": "AI", "content": "Hello"}]) == (1, 0, 0)
+    assert home.rows("SELECT role FROM messages ORDER BY id") == [("user",), ("assistant",)]
+
+
 def test_pythons_nan_is_no_value(home):
     chat = chatgpt("q1", title='a": NaN', create_time=float("nan"), update_time=float("-inf"))
     assert home.bring([chat]) == (1, 0, 0)
