@@ -1,11 +1,9 @@
 """A dialog that shows an attachment as a model gets it, a page at a time, and saves the original."""
 
-import asyncio
-from collections.abc import Awaitable, Callable
 from functools import partial
-from pathlib import Path, PureWindowsPath
+from pathlib import PureWindowsPath
 
-from PySide6.QtCore import QMargins, QSaveFile, QSize, Qt
+from PySide6.QtCore import QMargins, QSize, Qt
 from PySide6.QtGui import QKeyEvent, QPixmap, QResizeEvent
 from PySide6.QtWidgets import QHBoxLayout, QLabel, QStackedWidget, QWidget
 
@@ -16,7 +14,7 @@ from chatdesk.ui.attachments.stored import describe, load
 from chatdesk.ui.attachments.thumbnails import to_pixmap
 from chatdesk.ui.loop import Latest, Tasks
 from chatdesk.ui.widgets.controls import Button, label, line_up
-from chatdesk.ui.widgets.dialogs import Dialog, ask_path
+from chatdesk.ui.widgets.dialogs import Dialog, ask_to_save
 from chatdesk.ui.widgets.forms import text_area
 from chatdesk.ui.words import tr
 
@@ -129,14 +127,4 @@ class Preview(Dialog):
 
     def _choose_path(self) -> None:
         name = PureWindowsPath(self._attachment.name).name  # an imported name may be any path
-        save = partial(_save, self._load)
-        ask_path(self, tr("Save as"), lambda path: self._tasks.start(save(path)), save_as=name or tr("File"))
-
-
-async def _save(fetch: Callable[[], Awaitable[bytes]], path: Path) -> None:
-    def write(data: bytes) -> None:
-        file = QSaveFile(str(path))
-        if not (file.open(QSaveFile.OpenModeFlag.WriteOnly) and file.write(data) >= 0 and file.commit()):
-            raise UserError(tr("Could not save {}: {}").format(path, file.errorString()))
-
-    await asyncio.to_thread(write, await fetch())
+        ask_to_save(self, self._tasks, name or tr("File"), self._load)

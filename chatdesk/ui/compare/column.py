@@ -9,7 +9,6 @@ from chatdesk.ui.transcript.actions import Actions
 from chatdesk.ui.transcript.branch import Version
 from chatdesk.ui.transcript.keyboard import Keyboard
 from chatdesk.ui.transcript.layout import SIDE_MARGIN
-from chatdesk.ui.transcript.pointer import Pointer
 from chatdesk.ui.transcript.trim import pace
 from chatdesk.ui.transcript.view import Transcript
 from chatdesk.ui.widgets.controls import Button, Tone, label, line_up
@@ -40,9 +39,6 @@ class Column(QWidget):
         )
         top.setStretchFactor(words, 1)
         line_up(QVBoxLayout(self), top, self.view)
-        pointer = Pointer(self.view)
-        pointer.pressed.connect(self.does.press)
-        pointer.selected.connect(self.does.offer_selection)
         self._due = QTimer(self, singleShot=True, interval=_FIGURES_MS)
         self._due.timeout.connect(self.show_figures)
         self.view.grew.connect(lambda: self._due.isActive() or self._due.start())

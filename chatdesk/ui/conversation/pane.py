@@ -20,7 +20,6 @@ from chatdesk.ui.transcript.branch import Branch
 from chatdesk.ui.transcript.find import FindBar
 from chatdesk.ui.transcript.keyboard import Keyboard
 from chatdesk.ui.transcript.layout import SIDE_MARGIN
-from chatdesk.ui.transcript.pointer import Pointer
 from chatdesk.ui.transcript.relay import Relay
 from chatdesk.ui.transcript.view import Transcript
 from chatdesk.ui.widgets.controls import centred, line_up
@@ -52,9 +51,6 @@ class Pane(QWidget):
         layout = self._layout = line_up(QVBoxLayout(self), self.header, self.finder, self.pages, column)
         layout.setStretchFactor(self.pages, 1)
 
-        pointer = Pointer(self.view)
-        pointer.pressed.connect(self.does.press)
-        pointer.selected.connect(self.does.offer_selection)
         self.serve(self.keyboard)
         self.finder.closed.connect(self.composer.setFocus)
         self.header.search.clicked.connect(self.finder.open)

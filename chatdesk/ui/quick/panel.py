@@ -14,7 +14,6 @@ from chatdesk.ui.presets.chip import Chip
 from chatdesk.ui.transcript.actions import Actions
 from chatdesk.ui.transcript.branch import Branch
 from chatdesk.ui.transcript.keyboard import Keyboard
-from chatdesk.ui.transcript.pointer import Pointer
 from chatdesk.ui.transcript.relay import Relay
 from chatdesk.ui.transcript.view import Transcript
 from chatdesk.ui.widgets.controls import Button, Tone, label, line_up
@@ -93,9 +92,7 @@ class Panel(QWidget):
         self.closed.emit()
 
     def _connect(self) -> None:
-        pointer, keyboard = Pointer(self.view), self._keyboard
-        pointer.pressed.connect(self.does.press)
-        pointer.selected.connect(self.does.offer_selection)
+        keyboard = self._keyboard
         keyboard.typed.connect(self._type)
         keyboard.pasted.connect(self.editor.paste)
         Relay(self.view, self.editor)

@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
 from PySide6.QtCore import QObject, QPoint, QTimer, Signal
 from PySide6.QtGui import QClipboard, QGuiApplication
@@ -13,17 +12,17 @@ from chatdesk import markup
 from chatdesk.chat.reply import MORE_ROUNDS
 from chatdesk.markup import Code
 from chatdesk.markup.highlight import file_suffix
-from chatdesk.model import Attachment, Message, Role, UserError
+from chatdesk.model import Attachment, Message, Role
 from chatdesk.ui.loop import Tasks
 from chatdesk.ui.transcript import clipboard
 from chatdesk.ui.transcript.approvals import answer
 from chatdesk.ui.transcript.bubble import NOTE, Bubble
 from chatdesk.ui.transcript.layout import Placed
-from chatdesk.ui.transcript.pointer import Spot
+from chatdesk.ui.transcript.pointer import Pointer, Spot
 from chatdesk.ui.transcript.row import Action, Control
 from chatdesk.ui.transcript.view import Transcript
 from chatdesk.ui.widgets.controls import new_menu
-from chatdesk.ui.widgets.dialogs import ask_path
+from chatdesk.ui.widgets.dialogs import ask_to_save
 from chatdesk.ui.words import menu_text, tr
 
 _TICK_MS = 1500
@@ -40,8 +39,11 @@ class Actions(QObject):
         self._view, self._tasks = view, tasks
         self._untick = QTimer(self, singleShot=True, interval=_TICK_MS)
         self._untick.timeout.connect(lambda: self._tick(None))
+        pointer = Pointer(view)
+        pointer.pressed.connect(self._press)
+        pointer.selected.connect(self._offer_selection)
 
-    def press(self, placed: Placed, control: Control) -> None:
+    def _press(self, placed: Placed, control: Control) -> None:
         bubble, piece = placed.bubble, placed.row.piece
         match control.action:
             case Action.COPY_MESSAGE:
@@ -73,7 +75,7 @@ class Actions(QObject):
     def copy_selection(self, mode: QClipboard.Mode = QClipboard.Mode.Clipboard) -> None:
         self._with_selection(lambda text, html: clipboard.put(text, html, mode))
 
-    def offer_selection(self) -> None:
+    def _offer_selection(self) -> None:
         """For pasting with the middle button, where the system has that."""
         if QGuiApplication.clipboard().supportsSelection():
             self.copy_selection(QClipboard.Mode.Selection)
@@ -141,8 +143,11 @@ class Actions(QObject):
         return self._view.branch.last(lambda message: message.role is Role.ASSISTANT and bool(message.text))
 
     def _save(self, code: Code) -> None:
-        data, name = f"{code_text(code)}\n".encode(), f"code{file_suffix(code.language)}"
-        ask_path(self._view, tr("Save as"), lambda path: self._tasks.start(_write(path, data)), save_as=name)
+        async def content() -> bytes:
+            return data
+
+        data = f"{code_text(code)}\n".encode()
+        ask_to_save(self._view, self._tasks, f"code{file_suffix(code.language)}", content)
 
     def _tick(self, control: Control | None) -> None:
         self._view.done = control
@@ -161,10 +166,3 @@ async def _copy_plain(message: Message) -> None:
         lambda: markup.excerpt(clipboard.document_of(message.text, message.role))
     )
     clipboard.put(text)
-
-
-async def _write(path: Path, data: bytes) -> None:
-    try:
-        await asyncio.to_thread(path.write_bytes, data)
-    except OSError as error:
-        raise UserError(tr("Could not save {}: {}").format(path, error.strerror)) from error

@@ -1,12 +1,15 @@
 """The window's dialogs. Each is opened, never run, as running one would re-enter the event loop."""
 
-from collections.abc import Callable, Iterator, Sequence
+import asyncio
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QDialog, QHBoxLayout, QLayout, QLineEdit, QScrollArea, QVBoxLayout, QWidget
 
+from chatdesk.model import UserError
+from chatdesk.ui.loop import Tasks
 from chatdesk.ui.widgets.controls import Button, Tone, label, line_up
 from chatdesk.ui.words import tr
 
@@ -123,3 +126,18 @@ def ask_path(
         dialog.setNameFilters([*kinds, tr("All files (*)")])
     dialog.filesSelected.connect(lambda names: [take(Path(name)) for name in names])
     dialog.open()
+
+
+def ask_to_save(parent: QWidget, tasks: Tasks, name: str, content: Callable[[], Awaitable[bytes]]) -> None:
+    """The file appears whole or not at all."""
+    from PySide6.QtCore import QSaveFile
+
+    def write(path: Path, data: bytes) -> None:
+        file = QSaveFile(str(path))
+        if not (file.open(QSaveFile.OpenModeFlag.WriteOnly) and file.write(data) >= 0 and file.commit()):
+            raise UserError(tr("Could not save {}: {}").format(path, file.errorString()))
+
+    async def save(path: Path) -> None:
+        await asyncio.to_thread(write, path, await content())
+
+    ask_path(parent, tr("Save as"), lambda path: tasks.start(save(path)), save_as=name)
