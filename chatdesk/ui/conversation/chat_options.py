@@ -136,7 +136,7 @@ class ChatOptions(QObject):
         edit_for_chat(self._pane, self.current.settings, self.defaults, lambda own: self.change(settings=own))
 
     def edit_tools(self) -> None:
-        from chatdesk.ui.tools.chooser import choose_tools
+        from chatdesk.ui.tools.chooser import Chooser
 
         def take(tools: ToolChoice) -> None:
             had = self.current.tools
@@ -144,7 +144,7 @@ class ChatOptions(QObject):
             if set(had.servers) - set(tools.servers) or had.folder not in ("", tools.folder):
                 self.tools_withdrawn.emit()
 
-        choose_tools(self._pane, self._toolbox(), self.current.tools, take, self.servers_asked.emit)
+        Chooser(self._pane, self._toolbox(), self.current.tools, take, self.servers_asked.emit).open()
 
     def _open(self) -> None:
         self.rivals.drop()

@@ -52,8 +52,7 @@ class ModelChoice(QObject):
         from chatdesk.ui.finders.picker import Picker
 
         picker = Picker(self._pane.window(), self._directory, self._tasks)
-        picker.providers_asked.connect(lambda: self.settings_asked.emit(tr("Providers")))
-        picker.setup_asked.connect(self.show_setup)
+        picker.offer_setup(lambda: self.settings_asked.emit(tr("Providers")), self.show_setup)
         return picker
 
     def settings_pages(self) -> dict[str, Callable[[], QWidget]]:

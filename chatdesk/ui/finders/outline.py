@@ -58,12 +58,13 @@ class Outline(Overlay[Position]):
 
     def go(self) -> None:
         self._wants_first = bool(self._reading)
-        for position in self.results.chosen():
-            self.dismiss()
-            self._view.go_to(Bookmark(position, 0 if position.part == HEAD else 16))
-            self._view.setFocus()
-            heading = Stop(position, position, tr("Heading"), words=range(FAR))
-            self._view.ring(position.depth, None if position.part == HEAD else heading)
+        super().go()
+
+    def take(self, chosen: Position) -> None:
+        self._view.go_to(Bookmark(chosen, 0 if chosen.part == HEAD else 16))
+        self._view.setFocus()
+        heading = Stop(chosen, chosen, tr("Heading"), words=range(FAR))
+        self._view.ring(chosen.depth, None if chosen.part == HEAD else heading)
 
     async def _read(self) -> None:
         branch, entries = self._view.branch, list[Entry]()

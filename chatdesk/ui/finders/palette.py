@@ -52,7 +52,10 @@ class Palette(Overlay[Callable[[], object]]):
     def go(self) -> None:
         self._wants_first = bool(self._search and not self._search.done())
         if not self._wants_first:
-            self._run()
+            super().go()
+
+    def take(self, chosen: Callable[[], object]) -> None:
+        chosen()
 
     async def _catch_up(self) -> None:
         """One search at a time, each for whatever has been typed by then."""
@@ -68,7 +71,7 @@ class Palette(Overlay[Callable[[], object]]):
         usual = tr("Enter opens. Esc closes. Begin with > for commands only.")
         self.status.setText(usual if self.results.lines else tr("Nothing found. Try fewer words."))
         if self._wants_first and self.isVisible():
-            self._run()
+            super().go()
 
     def _rank(self, text: str, hits: list[Hit]) -> list[Entry]:
         """Chats by title, whatever begins with the text, a few messages, loose matches, more messages."""
@@ -89,11 +92,6 @@ class Palette(Overlay[Callable[[], object]]):
             Line(hit.title, hit.snippet, hit.marks) if hit.message_id else Line(hit.title, tr("In the title"))
         )
         return partial(self._open_hit, hit.chat_id, hit.message_id, hit.needle), line
-
-    def _run(self) -> None:
-        for run in self.results.chosen():
-            self.dismiss()
-            run()
 
 
 def _begins(title: str, text: str) -> bool:

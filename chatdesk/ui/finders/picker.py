@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from chatdesk.chat.directory import Directory
@@ -42,9 +41,6 @@ def all_models(directory: Directory) -> list[Row]:
 
 
 class Picker(Overlay[Target]):
-    providers_asked = Signal()
-    setup_asked = Signal()
-
     def __init__(self, window: QWidget, directory: Directory, tasks: Tasks) -> None:
         super().__init__(window, tr("Search models, or type an id"))
         self._directory, self._tasks = directory, tasks
@@ -59,8 +55,11 @@ class Picker(Overlay[Target]):
         self.offer(tr("Favourite"), "Ctrl+D", self._toggle_star)
         self.offer(tr("Use as typed"), "Ctrl+U", lambda: self.results.fill(self._typed()))
         self.offer(tr("Refresh"), "F5", partial(self._fetch, even_fresh=True))
-        self.offer(tr("Providers"), "Ctrl+,", partial(self._leave_for, self.providers_asked.emit))
-        self.offer(tr("Local"), "Ctrl+L", partial(self._leave_for, self.setup_asked.emit))
+
+    def offer_setup(self, providers: Callable[[], object], local: Callable[[], object]) -> None:
+        """Add the ways out, to where more models are set up."""
+        self.offer(tr("Providers"), "Ctrl+,", partial(self._leave_for, providers))
+        self.offer(tr("Local"), "Ctrl+L", partial(self._leave_for, local))
 
     def pick(self, take: Callable[[Target], object], current: Target | None, purpose: str) -> None:
         self._take, self._current = take, current
@@ -82,10 +81,8 @@ class Picker(Overlay[Target]):
         self._count = len(found)
         self._show_status()
 
-    def go(self) -> None:
-        for target in self.results.chosen():
-            self.dismiss()
-            self._take(target)
+    def take(self, chosen: Target) -> None:
+        self._take(chosen)
 
     def _gather(self) -> None:
         self._providers, self._rows = self._directory.profiles.all(), all_models(self._directory)

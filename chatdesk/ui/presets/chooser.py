@@ -28,7 +28,5 @@ class Chooser(Overlay[Preset | None]):
             tr("Enter chooses. Esc closes.") if found else tr("Nothing found. Try fewer words.")
         )
 
-    def go(self) -> None:
-        for preset in self.results.chosen():
-            self.dismiss()
-            self._take(preset)
+    def take(self, chosen: Preset | None) -> None:
+        self._take(chosen)

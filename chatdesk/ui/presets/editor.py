@@ -41,13 +41,6 @@ class _OwnTasks(Tasks):
 
 
 class _Picker(Picker):
-    """In a dialog, from which no other page can be reached."""
-
-    def offer(self, text: str, keys: str, action: Callable[[], object]) -> Button:
-        button = super().offer(text, keys, action)
-        button.setHidden(text in (tr("Providers"), tr("Local")))
-        return button
-
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """The Enter that chooses a model must not save the preset too."""
 
@@ -97,9 +90,7 @@ class PresetEditor(Dialog):
         picker.pick(self._set_model, self._target, tr("The preset's model"))
 
     def _pick_tools(self) -> None:
-        chooser = Chooser(self, self._toolbox(), self._choice, self._set_tools, lambda: None)
-        chooser.buttons[tr("Manage servers…")].hide()
-        chooser.open()
+        Chooser(self, self._toolbox(), self._choice, self._set_tools).open()
 
     def _set_model(self, target: Target | None) -> None:
         self._target = target

@@ -100,8 +100,7 @@ class QuickAsk(QObject):
     @cached_property
     def _picker(self) -> Picker:
         picker = Picker(self.panel, self._directory, self._tasks)
-        for signal in (picker.providers_asked, picker.setup_asked):
-            signal.connect(self.setup_asked)
+        picker.offer_setup(self.setup_asked.emit, self.setup_asked.emit)
         return picker
 
     @cached_property

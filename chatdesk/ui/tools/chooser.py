@@ -15,16 +15,6 @@ from chatdesk.ui.words import tr
 _TALLEST_LIST = 220
 
 
-def choose_tools(
-    parent: QWidget,
-    toolbox: Toolbox,
-    choice: ToolChoice,
-    take: Callable[[ToolChoice], object],
-    manage: Callable[[], object],
-) -> None:
-    Chooser(parent, toolbox, choice, take, manage).open()
-
-
 class Chooser(Dialog):
     def __init__(
         self,
@@ -32,7 +22,7 @@ class Chooser(Dialog):
         toolbox: Toolbox,
         choice: ToolChoice,
         take: Callable[[ToolChoice], object],
-        manage: Callable[[], object],
+        manage: Callable[[], object] | None = None,
     ) -> None:
         names, note = _offered(toolbox)
         self.boxes = {name: check_box(name, is_on=name in choice.servers) for name in names}
@@ -64,12 +54,13 @@ class Chooser(Dialog):
         self.take_away.clicked.connect(lambda: self._give(""))
         self._give(choice.folder)
 
-        def save_and_manage() -> None:
+        def save_and_leave(place: Callable[[], object]) -> None:
             if self.choice != choice:
                 take(self.choice)
-            manage()
+            place()
 
-        self.offer(tr("Manage servers…"), save_and_manage)
+        if manage:
+            self.offer(tr("Manage servers…"), lambda: save_and_leave(manage))
         self.offer(tr("Save"), lambda: take(self.choice), Tone.ACCENT)
         next(iter(self.boxes.values()), self.give).setFocus()
 

@@ -49,9 +49,14 @@ class Overlay(QWidget, Generic[T]):
         """Fill the list for what has been typed."""
         raise NotImplementedError
 
-    def go(self) -> None:
-        """Act on the chosen row."""
+    def take(self, chosen: T) -> None:
+        """Act on the chosen row, once the overlay is gone."""
         raise NotImplementedError
+
+    def go(self) -> None:
+        for chosen in self.results.chosen():
+            self.dismiss()
+            self.take(chosen)
 
     def offer(self, text: str, keys: str, action: Callable[[], object]) -> Button:
         """Add a command, with a button under the list."""
