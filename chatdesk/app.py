@@ -25,7 +25,6 @@ from chatdesk.store.database import DamagedError, Database
 from chatdesk.ui import language
 from chatdesk.ui.desktop import input_method
 from chatdesk.ui.desktop.instance import Instance
-from chatdesk.ui.desktop.presence import Desktop
 from chatdesk.ui.error_log import ErrorLog
 from chatdesk.ui.loop import make_loop
 from chatdesk.ui.theme import Theme
@@ -76,11 +75,11 @@ def _open(
             return system.WRONG_CALL
         if instance.claim(request | _model_request(directory, target)):
             window = Window(db, directory, Theme(app), target)
-            desktop = Desktop(window, directory)
-            instance.asked.connect(desktop.take)
+            presence = window.presence
+            instance.asked.connect(presence.take)
             window.quit_asked.connect(QApplication.exit)
-            with ErrorLog(folder, window.pane.new_notice()).watching(), desktop.attending(app):
-                _run_window(loop, window, directory, partial(desktop.take, request))
+            with ErrorLog(folder, window.pane.new_notice()).watching(), presence.attending(app):
+                _run_window(loop, window, directory, partial(presence.take, request))
             if window.damage:
                 raise window.damage
     return 0

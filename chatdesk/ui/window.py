@@ -23,6 +23,7 @@ from chatdesk.ui.conversation.pane import Pane
 from chatdesk.ui.conversation.versions import Versions
 from chatdesk.ui.conversation.workspace import Workspace
 from chatdesk.ui.desktop.instance import bring_forward
+from chatdesk.ui.desktop.presence import Presence
 from chatdesk.ui.history.titler import Titler
 from chatdesk.ui.history.upkeep import Upkeep
 from chatdesk.ui.keys.shortcuts import Shortcuts
@@ -87,6 +88,14 @@ class Window(QWidget):
         elif not (self.models.target or self.pane.view.branch.count):
             self.models.show_setup()
         self.pane.composer.setFocus()
+
+    @cached_property
+    def presence(self) -> Presence:
+        presence = Presence(self.pane, self.workspace, self._directory, self.preferences, self.tasks)
+        presence.quick_asked.connect(lambda preset: self.quick.open(preset))
+        presence.model_named.connect(self.options.insist)
+        presence.quit_asked.connect(self.quit)
+        return presence
 
     @cached_property
     def search(self) -> Palette:

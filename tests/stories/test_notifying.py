@@ -7,7 +7,6 @@ from PySide6.QtWidgets import QApplication, QSystemTrayIcon
 
 from chatdesk.model import ToolChoice
 from chatdesk.ui.desktop import notifier
-from chatdesk.ui.desktop.presence import Desktop
 from tests.tools.harness import Puppet, write_servers
 
 pytestmark = pytest.mark.qt_log_ignore("systemTrayWindowChanged", extend=True)  # offscreen has no tray
@@ -15,7 +14,7 @@ pytestmark = pytest.mark.qt_log_ignore("systemTrayWindowChanged", extend=True)  
 
 @pytest.fixture
 def desktop(user):
-    return Desktop(user.window, user.directory)
+    return user.window.presence
 
 
 @pytest.fixture

@@ -5,27 +5,37 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QApplication
 
 from chatdesk.chat.directory import Directory
 from chatdesk.model import Target
+from chatdesk.ui.conversation.pane import Pane
+from chatdesk.ui.conversation.workspace import Workspace
+from chatdesk.ui.desktop.instance import bring_forward
 from chatdesk.ui.desktop.notifier import Notifier
 from chatdesk.ui.desktop.tray_icon import TrayIcon
-from chatdesk.ui.window import Window
+from chatdesk.ui.loop import Tasks
+from chatdesk.ui.preferences import Preferences
 
 
-class Desktop(QObject):
-    def __init__(self, window: Window, directory: Directory) -> None:
-        super().__init__(window)
-        self._window, self._directory = window, directory
-        self.tray = TrayIcon(self, window.preferences)
-        self.notifier = Notifier(window.workspace, window.preferences, self.tray, window.tasks)
-        self.tray.quick_asked.connect(lambda: window.quick.open())
-        self.tray.window_asked.connect(window.bring_forward)
-        self.tray.quit_asked.connect(window.quit)
+class Presence(QObject):
+    quick_asked = Signal(str)  # with a preset's name, or empty
+    model_named = Signal(object)  # a Target, by a launch
+    quit_asked = Signal()
+
+    def __init__(
+        self, pane: Pane, workspace: Workspace, directory: Directory, preferences: Preferences, tasks: Tasks
+    ) -> None:
+        super().__init__(pane.window())
+        self._pane, self._workspace, self._directory = pane, workspace, directory
+        self.tray = TrayIcon(self, preferences)
+        self.notifier = Notifier(workspace, preferences, self.tray, tasks)
+        self.tray.quick_asked.connect(lambda: self.quick_asked.emit(""))
+        self.tray.window_asked.connect(self._bring_forward)
+        self.tray.quit_asked.connect(self.quit_asked)
         self.notifier.clicked.connect(self._open_chat)
-        window.pane.opened.connect(self._seen)
+        pane.opened.connect(self._seen)
 
     @contextmanager
     def attending(self, app: QApplication) -> Iterator[None]:
@@ -41,35 +51,37 @@ class Desktop(QObject):
 
     def take(self, request: dict[str, Any]) -> None:
         """Do what a launch asks. See `launches.Request`."""
-        window = self._window
         _allow_focus(request.get("token"))
         if request.get("new_chat"):
-            window.workspace.new_chat()
+            self._workspace.new_chat()
         if request.get("target"):
             target = Target(*request["target"])
             if request["key"]:
                 self._directory.credentials.lend(target, request["key"])
-            window.options.insist(target)
+            self.model_named.emit(target)
         if "quick" in request:
-            window.quick.open(request["quick"])
+            self.quick_asked.emit(request["quick"])
         else:
-            window.bring_forward()
+            self._bring_forward()
 
     def last_window_closed(self) -> None:
         if not self.tray.keeps_alive:
-            self._window.quit()
+            self.quit_asked.emit()
 
     def _focus_moved(self) -> None:
-        if self._window.isActiveWindow():
+        if self._pane.isActiveWindow():
             self._seen()
 
     def _seen(self) -> None:
-        self.notifier.withdraw(self._window.pane.chat_id)
+        self.notifier.withdraw(self._pane.chat_id)
 
     def _open_chat(self, chat_id: str, token: str) -> None:
         _allow_focus(token)
-        self._window.workspace.open_chat(chat_id)
-        self._window.bring_forward()
+        self._workspace.open_chat(chat_id)
+        self._bring_forward()
+
+    def _bring_forward(self) -> None:
+        bring_forward(self._pane.window())
 
 
 def _allow_focus(token: str | None) -> None:
