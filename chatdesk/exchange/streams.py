@@ -22,6 +22,7 @@ _NESTING = {"start_map": 1, "start_array": 1, "end_map": -1, "end_array": -1}
 _CLOSING_QUOTE = re.compile(rb'"(?<!\\")|\\\\"')
 _SAFE_CUT = re.compile(r"(?<=[^\\]{6})|(?<!\\)(?=\\(?!u[dD][c-fC-F]).{3})")
 _VALUE_LIMIT = 2**27
+_NOT_ASCII = bytes(range(128, 256))
 _HIGH, _LOW = r"\\u[dD][89abAB][0-9a-fA-F]{2}", r"\\u[dD][c-fC-F][0-9a-fA-F]{2}"
 _NOT_A_NUMBER = re.compile(r'":(?<=\w":) ?(?:NaN|-?Infinity)')  # such a quotation mark can only end a key
 _HALF = re.compile(f"{_HIGH}|{_LOW}")
@@ -143,11 +144,24 @@ def _mended(text: str) -> bytes:
     return text.encode()
 
 
+def _is_in_a_code_page(head: bytes) -> bool:
+    """Most of what is not ASCII would be lost, which is more than a damaged byte."""
+    head = head.rstrip(_NOT_ASCII)  # its last character may be cut
+    lost = len(head) - len(head.decode(errors="ignore").encode())
+    return lost > max(1, (len(head) - len(head.translate(None, _NOT_ASCII))) // 2)
+
+
 @contextmanager
 def _text(file: Member, counts: bool) -> Iterator[tuple[TextIO, Callable[[], None]]]:
     """The file as text, and a function to call after each read."""
     with file.open() as stream:
-        encoding, counted = json.detect_encoding(stream.read(4)), 0
+        encoding, counted = json.detect_encoding(head := stream.read(_CHUNK)), 0
+        if encoding == "utf-8" and _is_in_a_code_page(head):
+            raise DamagedError(
+                tr("{} is not valid JSON in UTF-8. If it has another encoding, save it as UTF-8.").format(
+                    file.name
+                )
+            )
         stream.seek(0)
 
         def tick() -> None:

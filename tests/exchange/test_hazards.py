@@ -23,6 +23,18 @@ def test_a_file_that_is_not_json_is_refused(home, content):
         home.bring(content)
 
 
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [("gbk", "今天天气怎么样？"), ("big5", "今天天氣怎麼樣？"), ("cp1252", "Crème brûlée")],
+)
+def test_a_file_in_a_code_page_is_refused_and_not_garbled(home, encoding, text):
+    line = json.dumps({"messages": [{"role": "user", "content": text}]}, ensure_ascii=False) + "\n"
+    with pytest.raises(UserError, match="save it as UTF-8"):
+        home.bring((line * 2).encode(encoding))
+    assert home.bring(line.encode()) == (1, 0, 0)
+    assert home.texts() == [text]
+
+
 def test_a_role_may_be_loosely_typed(home):
     assert home.bring([{"role": " User ", "content": "Hi"}, {"role": "AI", "content": "Hello"}]) == (1, 0, 0)
     assert home.rows("SELECT role FROM messages ORDER BY id") == [("user",), ("assistant",)]
