@@ -15,7 +15,7 @@ from chatdesk.ui.attachments.preview import show_preview
 from chatdesk.ui.attachments.stored import load
 from chatdesk.ui.attachments.thumbnails import Thumbnails
 from chatdesk.ui.loop import Tasks
-from chatdesk.ui.widgets.controls import Tone, label, line_up
+from chatdesk.ui.widgets.controls import Note, Tone, line_up
 from chatdesk.ui.widgets.dialogs import Dialog
 from chatdesk.ui.words import tr
 
@@ -39,7 +39,7 @@ class Chips(QWidget):
         self._area.setFrameShape(QFrame.Shape.NoFrame)
         self._area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self._problems = label("", "problem")
+        self._problems = Note("problem")
         self._thumbnails = Thumbnails(tasks, self._sheet.update)
         self._due = QTimer(self, singleShot=True, interval=0)
         self._due.timeout.connect(self._catch_up)
@@ -71,8 +71,7 @@ class Chips(QWidget):
             chip.refresh()
             chip.show()
         problems = [entry.problem for entry in self._entries if entry.problem]
-        self._problems.setText("\n".join(problems[:_PROBLEMS_SHOWN]))
-        self._problems.setVisible(bool(problems))
+        self._problems.say("\n".join(problems[:_PROBLEMS_SHOWN]))
         self._wrap()
 
     def _wrap(self) -> None:
@@ -105,8 +104,7 @@ class Chips(QWidget):
             try:
                 await entry.set_pages(field.text())
             except UserError as error:
-                problem.setText(str(error))
-                problem.show()
+                problem.say(str(error))
                 save.setEnabled(True)
             else:
                 dialog.accept()
@@ -117,11 +115,10 @@ class Chips(QWidget):
             save.setEnabled(False)
 
         assert entry.attachment
-        field, problem = QLineEdit(entry.attachment.pages, maxLength=500), label("", "problem")
+        field, problem = QLineEdit(entry.attachment.pages, maxLength=500), Note("problem")
         field.setPlaceholderText(tr("All pages"))
         field.setAccessibleName(tr("Pages"))
         field.selectAll()
-        problem.hide()
         text = tr("Which pages of {} should be sent? For example: 1-3, 7").format(entry.name)
         dialog = Dialog(self.window(), tr("Pages"), text, field, problem)
         save = dialog.offer(tr("Save"), start, Tone.ACCENT, closes=False)

@@ -73,11 +73,7 @@ class Preview(Dialog):
 
     def _fail(self, error: UserError) -> None:
         self.picture.clear()
-        self._say(str(error))
-
-    def _say(self, text: str) -> None:
-        self.text.setText(text)
-        self.text.show()
+        self.text.say(str(error))
 
     def _step(self, by: int) -> None:
         if 0 <= self._place + by < self._count:
@@ -88,9 +84,9 @@ class Preview(Dialog):
         if model:
             try:
                 self._converted = await convert(self._attachment, self._load, model)
-                self._say(describe(self._converted))
+                self.text.say(describe(self._converted))
             except UserError as error:
-                self._say(str(error))
+                self.text.say(str(error))
         self._converted = self._converted or await convert(self._attachment, self._load, _TAKES_ALL)
         await self._show()
 

@@ -12,7 +12,7 @@ from chatdesk.store import requests
 from chatdesk.store.database import Database
 from chatdesk.ui.loop import Latest, Tasks
 from chatdesk.ui.transcript import clipboard
-from chatdesk.ui.widgets.controls import Tone, label
+from chatdesk.ui.widgets.controls import Note, Tone, label
 from chatdesk.ui.widgets.dialogs import Dialog
 from chatdesk.ui.widgets.forms import choice, text_area
 from chatdesk.ui.words import tr
@@ -23,11 +23,7 @@ _SHOWN = 60_000  # characters, half from each end: a text box is slow with more
 
 class RequestDialog(Dialog):
     def __init__(self, parent: QWidget, db: Database, tasks: Tasks, chat_id: str, reply: Message) -> None:
-        self.which, self.facts, self.problem = (
-            choice(tr("Request")),
-            label(style="dim"),
-            label(style="problem"),
-        )
+        self.which, self.facts, self.problem = choice(tr("Request")), label(style="dim"), Note("problem")
         self.content = text_area(8, mono=True, read_only=True)
         super().__init__(
             parent, tr("Request"), "", self.content, self.which, self.facts, self.problem, way_out=tr("Close")
@@ -35,7 +31,7 @@ class RequestDialog(Dialog):
         self._db, self._chat_id, self._reply = db, chat_id, reply
         self._records = db.read(requests.of, reply.id)
         self._shown: Inspection | None = None
-        self._loading = Latest(tasks, lambda error: self._say(str(error)))
+        self._loading = Latest(tasks, lambda error: self.problem.say(str(error)))
         self.content.setAccessibleName(tr("Request"))
         self._copy_body = self.offer(
             tr("Copy the body"), lambda: self._copy(lambda shown: shown.body), closes=False
@@ -61,7 +57,7 @@ class RequestDialog(Dialog):
             button.setEnabled(False)
         self.content.clear()
         self.facts.setText(_facts(record) if record else "")
-        self._say("")
+        self.problem.say("")
         self._loading.start(self._show(record))
 
     async def _show(self, record: requests.Record | None) -> None:
@@ -83,15 +79,13 @@ class RequestDialog(Dialog):
         self._copy_body.setEnabled(True)
         self._copy_curl.setEnabled(bool(shown.sent))
         if not shown.is_exact:
-            self._say(tr("This is not quite what was sent: a message was deleted, or chatdesk was upgraded."))
+            self.problem.say(
+                tr("This is not quite what was sent: a message was deleted, or chatdesk was upgraded.")
+            )
 
     def _copy(self, form: Callable[[Inspection], str]) -> None:
         if self._shown:
             clipboard.put(form(self._shown))
-
-    def _say(self, problem: str) -> None:
-        self.problem.setText(problem)
-        self.problem.setVisible(bool(problem))
 
 
 def _facts(record: requests.Record) -> str:

@@ -21,8 +21,8 @@ from chatdesk.store.presets import Preset
 from chatdesk.ui.loop import Tasks
 from chatdesk.ui.presets.editor import PresetEditor
 from chatdesk.ui.presets.slash import line_of
-from chatdesk.ui.setup.card import Card
-from chatdesk.ui.widgets.controls import Button, Tone, label, line_up
+from chatdesk.ui.widgets.card import Card
+from chatdesk.ui.widgets.controls import Tone, button_for, label, line_up
 from chatdesk.ui.widgets.dialogs import ask_path, confirm
 from chatdesk.ui.widgets.listing import Listing
 from chatdesk.ui.words import tr
@@ -42,13 +42,13 @@ class PresetsPage(QWidget):
         super().__init__()
         self._db, self._directory, self._toolbox, self._tasks = db, directory, toolbox, tasks
         self.card, self.listing = Card(tr("Presets"), tasks), Listing[Preset](tr("Presets"), _ROWS)
-        self.new = _button(tr("New…"), lambda: self._edit(Preset("")), Tone.ACCENT)
-        self.edit = _button(tr("Edit…"), lambda: self._edit(self._chosen, self._chosen.name))
-        self.duplicate = _button(tr("Duplicate…"), self._duplicate)
-        self.delete = _button(tr("Delete…"), self._confirm_delete)
-        self.bring = _button(tr("Import…"), self._choose_import, Tone.QUIET)
-        self.export = _button(tr("Export…"), self._choose_export, Tone.QUIET)
-        self.restore = _button(tr("Restore the built-in ones…"), self._confirm_restore, Tone.QUIET)
+        self.new = button_for(tr("New…"), lambda: self._edit(Preset("")), Tone.ACCENT)
+        self.edit = button_for(tr("Edit…"), lambda: self._edit(self._chosen, self._chosen.name))
+        self.duplicate = button_for(tr("Duplicate…"), self._duplicate)
+        self.delete = button_for(tr("Delete…"), self._confirm_delete)
+        self.bring = button_for(tr("Import…"), self._choose_import, Tone.QUIET)
+        self.export = button_for(tr("Export…"), self._choose_export, Tone.QUIET)
+        self.restore = button_for(tr("Restore the built-in ones…"), self._confirm_restore, Tone.QUIET)
         about = label(tr("Type / at the start of a message to use one."), "dim")
         buttons = line_up(QHBoxLayout(), self.new, self.edit, self.duplicate, None, self.delete, gap=8)
         files = line_up(QHBoxLayout(), self.bring, self.export, None, self.restore)
@@ -145,9 +145,3 @@ class PresetsPage(QWidget):
     async def _export(self, path: Path) -> None:
         await asyncio.to_thread(preset_files.write, path, self._known)
         self.card.say(tr("Saved {}. Tools, folders and addresses are left out.").format(path.name))
-
-
-def _button(text: str, action: Callable[[], object], tone: Tone = Tone.OUTLINED) -> Button:
-    button = Button(text, tone=tone)
-    button.clicked.connect(lambda: action())
-    return button

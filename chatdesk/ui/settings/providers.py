@@ -10,8 +10,8 @@ from chatdesk.chat.directory import Directory
 from chatdesk.chat.profile import Profile
 from chatdesk.model import UserError
 from chatdesk.ui.loop import Tasks
-from chatdesk.ui.setup.card import Card
 from chatdesk.ui.setup.provider import ProviderCard
+from chatdesk.ui.widgets.card import Card
 from chatdesk.ui.widgets.controls import Button, Tone, line_up
 from chatdesk.ui.widgets.dialogs import confirm
 from chatdesk.ui.widgets.listing import Line, Listing

@@ -6,7 +6,7 @@ from chatdesk.chat.credentials import Credentials
 from chatdesk.model import UserError
 from chatdesk.providers.proxies import DIRECT, SYSTEM, clean_proxy
 from chatdesk.ui.loop import Tasks
-from chatdesk.ui.setup.card import Card
+from chatdesk.ui.widgets.card import Card
 from chatdesk.ui.widgets.controls import Button, Tone, label, line_up
 from chatdesk.ui.widgets.forms import choice
 from chatdesk.ui.words import tr

@@ -11,7 +11,7 @@ from chatdesk.model import Target
 from chatdesk.providers.builtin.models import Offer, check_path, engine_available, offers
 from chatdesk.providers.catalogue import BUILTIN
 from chatdesk.ui.loop import Tasks
-from chatdesk.ui.setup.card import Card
+from chatdesk.ui.widgets.card import Card
 from chatdesk.ui.widgets.controls import Button, Tone, label, line_up
 from chatdesk.ui.widgets.dialogs import ask_path
 from chatdesk.ui.words import size_text, tr, tr_entry

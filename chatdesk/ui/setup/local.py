@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QHBoxLayout
 from chatdesk.chat.directory import Directory
 from chatdesk.model import Target
 from chatdesk.ui.loop import Tasks
-from chatdesk.ui.setup.card import Card
+from chatdesk.ui.widgets.card import Card
 from chatdesk.ui.widgets.controls import Button, Tone, line_up
 from chatdesk.ui.widgets.forms import choice
 from chatdesk.ui.words import model_name, tr

@@ -12,7 +12,7 @@ from chatdesk.chat.profile import Profile, Secrets
 from chatdesk.model import UserError
 from chatdesk.ui.loop import Tasks
 from chatdesk.ui.settings.provider_fields import ProviderFields
-from chatdesk.ui.setup.card import Card
+from chatdesk.ui.widgets.card import Card
 from chatdesk.ui.widgets.controls import Button, Tone
 from chatdesk.ui.widgets.forms import choice
 from chatdesk.ui.words import tr, tr_entry

@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QPlainTextEdit, QVBoxLayout, QWidget
 
 from chatdesk.tools.server import Definition, Server
-from chatdesk.ui.widgets.controls import label, line_up
+from chatdesk.ui.widgets.controls import Note, line_up
 from chatdesk.ui.widgets.forms import form, text_area
 from chatdesk.ui.words import tr
 
@@ -14,7 +14,7 @@ _LONGEST_FAILURE = 600
 class Details(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.failure = label(style="problem")
+        self.failure = Note("problem")
         self.tools = text_area(_LINES, tr("Start the server to see its tools."), read_only=True)
         self.log = text_area(_LINES, tr("Nothing yet."), mono=True, read_only=True)
         for area in (self.tools, self.log):
@@ -24,8 +24,7 @@ class Details(QWidget):
 
     def show_server(self, server: Server, tools: list[Definition] | None) -> None:
         failure = server.failure or server.entry.fault
-        self.failure.setText(failure[:_LONGEST_FAILURE])
-        self.failure.setVisible(bool(failure))
+        self.failure.say(failure[:_LONGEST_FAILURE])
         lines = (f"{tool['name']} — {' '.join(tool.get('description', '').split())}" for tool in tools or ())
         _update(self.tools, tr("It has no tools.") if tools == [] else "\n".join(lines), follow=False)
         _update(self.log, server.log.tail(), follow=True)

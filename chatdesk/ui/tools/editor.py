@@ -10,7 +10,7 @@ from chatdesk.tools import config, typed
 from chatdesk.tools.entry import Entry
 from chatdesk.tools.toolbox import Toolbox
 from chatdesk.ui.loop import Tasks
-from chatdesk.ui.widgets.controls import Tone, label
+from chatdesk.ui.widgets.controls import Note, Tone, label
 from chatdesk.ui.widgets.dialogs import Dialog
 from chatdesk.ui.widgets.forms import check_box, form, text_area
 from chatdesk.ui.words import tr
@@ -27,11 +27,10 @@ class _Editor(Dialog):
     def __init__(
         self, parent: QWidget, title: str, body: QWidget, toolbox: Toolbox, tasks: Tasks, saved: Saved
     ) -> None:
-        self.problem = label(style="problem")
+        self.problem = Note("problem")
         text = tr("A server acts with your rights, so add only one that you trust.")
         note = label(tr("Environment values and headers are kept in the system keyring."), "dim")
         super().__init__(parent, title, text, body, note, self.problem)
-        self.problem.hide()
         self.best_width = _WIDTH
         self._toolbox, self._saved = toolbox, saved
         self._before: Entry | None = None
@@ -48,8 +47,7 @@ class _Editor(Dialog):
         except UserError as error:
             if not isValid(self):  # it was closed while the keyring was locked
                 raise
-            self.problem.setText(str(error))
-            self.problem.show()
+            self.problem.say(str(error))
             self._save_button.setEnabled(True)
         else:
             if isValid(self):

@@ -18,7 +18,7 @@ from chatdesk.tools.toolbox import Toolbox
 from chatdesk.ui.loop import Tasks
 from chatdesk.ui.tools.details import Details
 from chatdesk.ui.tools.editor import FormDialog, PasteDialog
-from chatdesk.ui.widgets.controls import Button, Tone, label, line_up
+from chatdesk.ui.widgets.controls import Note, button_for, label, line_up
 from chatdesk.ui.widgets.dialogs import confirm
 from chatdesk.ui.widgets.listing import ROW_HEIGHT, Line, Listing
 from chatdesk.ui.words import tr
@@ -38,15 +38,18 @@ class ToolsPage(QWidget):
         self._found: dict[str, Server] = {}
         self.servers = Listing[str](tr("Servers"), rows=1)
         self.approvals = Listing[Approval](tr("Tools that run without asking"), rows=1)
-        self.details, self.problem, self.warning = Details(), label(style="problem"), label(style="problem")
-        self.warning.hide()
-        self.add = _button(tr("Add…"), lambda: FormDialog(self, toolbox, tasks, self._saved).open())
-        self.paste = _button(tr("Paste JSON…"), lambda: PasteDialog(self, toolbox, tasks, self._saved).open())
-        self.start = _button(tr("Start"), partial(self._with_server, self._restart))
-        self.stop = _button(tr("Stop"), partial(self._with_server, lambda server: tasks.start(server.stop())))
-        self.edit = _button(tr("Edit…"), partial(self._with_server, self._edit))
-        self.remove = _button(tr("Remove…"), partial(self._with_server, self._confirm_removal))
-        self.take_back = _button(
+        self.details, self.problem, self.warning = Details(), Note("problem"), Note("problem")
+        self.add = button_for(tr("Add…"), lambda: FormDialog(self, toolbox, tasks, self._saved).open())
+        self.paste = button_for(
+            tr("Paste JSON…"), lambda: PasteDialog(self, toolbox, tasks, self._saved).open()
+        )
+        self.start = button_for(tr("Start"), partial(self._with_server, self._restart))
+        self.stop = button_for(
+            tr("Stop"), partial(self._with_server, lambda server: tasks.start(server.stop()))
+        )
+        self.edit = button_for(tr("Edit…"), partial(self._with_server, self._edit))
+        self.remove = button_for(tr("Remove…"), partial(self._with_server, self._confirm_removal))
+        self.take_back = button_for(
             tr("Take back"), lambda: tasks.start(toolbox.take_back(self.approvals.chosen()))
         )
         self._no_servers = label(
@@ -87,8 +90,7 @@ class ToolsPage(QWidget):
             self._found, approvals, problem = self._toolbox.servers(), self._toolbox.approvals(), ""
         except UserError as error:
             self._found, approvals, problem = {}, [], str(error)
-        self.problem.setText(problem)
-        self.problem.setVisible(bool(problem))
+        self.problem.say(problem)
         self._no_servers.setHidden(bool(self._found or problem))
         self._no_approvals.setHidden(bool(approvals or problem))
         self.take_back.setVisible(bool(approvals))
@@ -136,17 +138,10 @@ class ToolsPage(QWidget):
             "No system keyring took the values of {}, so they last only until chatdesk closes."
             " To keep them, write them into {} yourself."
         )
-        self.warning.setText(text.format(name, self._toolbox.path))
-        self.warning.setHidden(is_kept)
+        self.warning.say("" if is_kept else text.format(name, self._toolbox.path))
         self._refresh()
         if name in self._found:
             _choose(self.servers, list(self._found).index(name))
-
-
-def _button(text: str, action: Callable[[], object]) -> Button:
-    button = Button(text, tone=Tone.OUTLINED)
-    button.clicked.connect(lambda: action())
-    return button
 
 
 def _line(server: Server) -> Line:

@@ -1,5 +1,6 @@
 """The small controls that the whole window is built from."""
 
+from collections.abc import Callable
 from enum import Enum, auto
 
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt
@@ -151,11 +152,31 @@ class Button(QAbstractButton):
         return c.text, c.accent if self.is_marked else c.dim
 
 
+def button_for(text: str, action: Callable[[], object], tone: Tone = Tone.OUTLINED) -> Button:
+    button = Button(text, tone=tone)
+    button.clicked.connect(lambda: action())
+    return button
+
+
 def label(text: str = "", style: str = "", *, wrap: bool = True) -> QLabel:
     """`style` names a rule of the style sheet."""
     made = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
     made.setObjectName(style)
     return made
+
+
+class Note(QLabel):
+    """A label that takes room only while it has something to say."""
+
+    def __init__(self, style: str = "") -> None:
+        super().__init__(textFormat=Qt.TextFormat.PlainText, wordWrap=True)
+        self.setObjectName(style)
+        self.hide()
+
+    def say(self, text: str) -> None:
+        """Only once it is in a layout, or it would open as a window."""
+        self.setText(text)
+        self.setVisible(bool(text))
 
 
 def line_up(

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QDialog, QHBoxLayout, QLayout, QLineEdit, QScrollA
 
 from chatdesk.model import UserError
 from chatdesk.ui.loop import Tasks
-from chatdesk.ui.widgets.controls import Button, Tone, label, line_up
+from chatdesk.ui.widgets.controls import Button, Note, Tone, label, line_up
 from chatdesk.ui.words import tr
 
 NARROWEST = 480  # of any window
@@ -25,13 +25,13 @@ class Dialog(QDialog):
         self.setWindowTitle(title)
         self.setMinimumWidth(NARROWEST)
         self.best_width = NARROWEST  # if its window is as wide
-        self.text = label(text)
-        self.text.setHidden(not text)
+        self.text = Note()
         self.buttons: dict[str, Button] = {}
         self._main: Button | None = None
         self._row = line_up(QHBoxLayout(), None, margins=(0, 6, 0, 0), gap=8)
         parts = (label(title, "dialogTitle"), self.text, *body)
         line_up(QVBoxLayout(self), *parts, self._row, margins=(22, 20, 22, 18), gap=12)
+        self.text.say(text)
         way_out_button = self.offer(way_out or tr("Cancel"), self.reject, closes=False)
         (body[0] if body else way_out_button).setFocus()
 

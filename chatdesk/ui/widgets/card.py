@@ -1,4 +1,4 @@
-"""The frame that each way to a model stands in."""
+"""A framed part of a page, which does one thing at a time and says how it went."""
 
 from collections.abc import Awaitable
 
@@ -6,11 +6,11 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame, QVBoxLayout
 
 from chatdesk.ui.loop import Latest, Tasks
-from chatdesk.ui.widgets.controls import label, line_up
+from chatdesk.ui.widgets.controls import Note, label, line_up
 
 
 class Card(QFrame):
-    chosen = Signal(object)  # a Target
+    chosen = Signal(object)  # a Target, from a card that offers models
 
     def __init__(self, title: str, tasks: Tasks) -> None:
         super().__init__()
@@ -18,20 +18,17 @@ class Card(QFrame):
         self._work = Latest(tasks, lambda error: self.say(str(error), problem=True))
         self.setObjectName("card")
         self.body = line_up(QVBoxLayout(), gap=8)
-        self.status, self.problem = label(style="dim"), label(style="problem")
+        self.status, self.problem = Note("dim"), Note("problem")
         self.problem.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         parts = (label(title, "cardTitle"), self.body, self.status, self.problem)
         line_up(QVBoxLayout(self), *parts, margins=(18, 14, 18, 16), gap=8)
         self.destroyed.connect(lambda: self.cancel())
-        self.say("")
 
     def say(self, text: str, *, problem: bool = False) -> None:
-        for line, shown in ((self.status, not problem), (self.problem, problem)):
-            line.setText(text if shown else "")
-            line.setVisible(shown and bool(text))
+        self.status.say("" if problem else text)
+        self.problem.say(text if problem else "")
 
     def run(self, work: Awaitable[None]) -> None:
-        """A card does one thing at a time, and shows its own problems."""
         self._work.start(work)
 
     def cancel(self) -> None:
