@@ -167,6 +167,8 @@ class Settings:
 
 
 EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
+HOTTEST = 2  # temperature
+LONGEST_REPLY = 10**7  # tokens
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from chatdesk.chat.presets import FIELD, NAME_LENGTH
 from chatdesk.files import typed_json
 from chatdesk.files.reading import decode, read_file
-from chatdesk.model import EFFORTS, Settings, Target, UserError
+from chatdesk.model import EFFORTS, HOTTEST, LONGEST_REPLY, Settings, Target, UserError
 from chatdesk.phrases import later, tr, tr_entry
 from chatdesk.providers.output import mend_surrogates
 from chatdesk.store.options import Options
@@ -22,8 +22,8 @@ _RULES: dict[str, tuple[str, Callable[[Any], bool]]] = {
     "name": (later("text of 1 to {0} characters"), lambda v: 0 < len(v.strip()) <= NAME_LENGTH),
     "system": (later("text"), lambda v: isinstance(v, str)),
     "template": (later("text with {1} in it"), lambda v: not v.strip() or FIELD in v),
-    "temperature": (later("a number from 0 to 2"), lambda v: type(v) in (int, float) and 0 <= v <= 2),
-    "reply_limit": (later("a whole number of tokens"), lambda v: type(v) is int and 0 < v <= 10**7),
+    "temperature": (later("a number from 0 to 2"), lambda v: type(v) in (int, float) and 0 <= v <= HOTTEST),
+    "reply_limit": (later("a whole number of tokens"), lambda v: type(v) is int and 0 < v <= LONGEST_REPLY),
     "effort": (later("one of {2}"), lambda v: v in ("", *EFFORTS)),
     "provider": (later("text"), lambda v: isinstance(v, str)),
     "model": (later("text"), lambda v: isinstance(v, str)),

@@ -6,15 +6,12 @@ from collections.abc import Callable
 from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QLineEdit, QVBoxLayout, QWidget
 
-from chatdesk.model import EFFORTS, Settings, UserError
+from chatdesk.model import EFFORTS, HOTTEST, LONGEST_REPLY, Settings, UserError
 from chatdesk.providers.output import mend_surrogates
 from chatdesk.ui.widgets.controls import Tone, label, line_up
 from chatdesk.ui.widgets.dialogs import Dialog
 from chatdesk.ui.widgets.forms import choice, form, text_area
 from chatdesk.ui.words import tr
-
-_HOTTEST = 2
-_LONGEST_REPLY = 10**7
 
 
 class AskingForm(QWidget):
@@ -105,7 +102,7 @@ def edit_for_chat(
 def _temperature(text: str) -> float | None:
     if not (text := unicodedata.normalize("NFKC", text).strip().replace(",", ".").replace("。", ".")):
         return None
-    if not (text.replace(".", "", 1).isdecimal() and float(text) <= _HOTTEST):
+    if not (text.replace(".", "", 1).isdecimal() and float(text) <= HOTTEST):
         raise UserError(tr("The temperature is a number from 0 to 2."))
     return float(text)
 
@@ -113,6 +110,6 @@ def _temperature(text: str) -> float | None:
 def _reply_limit(text: str) -> int | None:
     if not (text := "".join(unicodedata.normalize("NFKC", text).replace(",", "").split())):
         return None
-    if not (text.isdecimal() and 0 < int(text) <= _LONGEST_REPLY):
+    if not (text.isdecimal() and 0 < int(text) <= LONGEST_REPLY):
         raise UserError(tr("The reply limit is a whole number of tokens, such as 4000."))
     return int(text)
