@@ -17,7 +17,8 @@ from chatdesk.ui.history import titler
 
 # No service is started on demand: each test says what runs.
 _BUS = """<busconfig><type>session</type><listen>unix:dir={}</listen><policy context="default">
-<allow send_destination="*"/><allow receive_sender="*"/><allow own="*"/></policy></busconfig>"""
+<allow send_destination="*"/><allow receive_sender="*"/><allow own="*"/>
+<allow user="*"/></policy></busconfig>"""
 
 
 def needs(*programs):
