@@ -18,7 +18,9 @@ def loads(text: str, *, strict: bool = True) -> Any:
 
 def blank_comments(text: str) -> str:
     from pygments.lexers import get_lexer_by_name
-    from pygments.token import Comment
+    from pygments.token import Comment, is_token_subtype
 
     tokens = get_lexer_by_name("json").get_tokens_unprocessed(text)
-    return "".join(re.sub(".", " ", piece) if kind in Comment else piece for _, kind, piece in tokens)
+    return "".join(
+        re.sub(".", " ", piece) if is_token_subtype(kind, Comment) else piece for _, kind, piece in tokens
+    )
