@@ -14,6 +14,7 @@ from tests.stories.user import User
 @pytest.fixture(scope="session")
 def qt_loop(qapp):
     """qasync needs one loop for the whole run. Other tests run their own, so between stories it rests."""
+    gc.freeze()  # each story ends with a collection, which need not walk all that other tests have imported
     qapp.setStyle("fusion")
     loop = make_loop(qapp, already_running=True)
     asyncio._set_running_loop(None)
