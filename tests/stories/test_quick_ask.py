@@ -136,3 +136,15 @@ def test_what_is_not_sent_is_explained(user, server, preset, formats, problem):
     quick.open(preset)
     user.waits_until(lambda: problem in quick.panel.notice.text.text())
     assert (quick.question, server.requests) == (None, [])
+
+
+def test_the_hint_is_painted_anew_when_it_changes(user, quick):
+    editor = quick.panel.editor
+    editor.setCursorWidth(0)
+    user.pixels()
+    editor.setPlaceholderText("Type the text")
+    user.pixels()
+    box = editor.viewport()
+    corner = box.mapTo(quick.panel, box.rect().topLeft())
+    seen = box.screen().grabWindow(quick.panel.winId()).toImage().copy(box.rect().translated(corner))
+    assert seen == quick.panel.grab(box.rect().translated(corner)).toImage().convertToFormat(seen.format())

@@ -10,20 +10,20 @@ from PySide6.QtGui import (
     QMouseEvent,
     QTextCursor,
 )
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QPlainTextEdit, QVBoxLayout
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QVBoxLayout
 
 from chatdesk.providers.output import mend_surrogates
 from chatdesk.ui import theme
 from chatdesk.ui.attachments.pasting import has_files
 from chatdesk.ui.attachments.tray import Tray
 from chatdesk.ui.loop import Tasks
-from chatdesk.ui.widgets.controls import Button, Tone, line_up
+from chatdesk.ui.widgets.controls import Button, TextBox, Tone, line_up
 from chatdesk.ui.words import tr
 
 MOST_LINES = 10
 
 
-class Editor(QPlainTextEdit):
+class Editor(TextBox):
     submitted = Signal()
     edit_asked = Signal()  # by Up, while there is no text
     paged = Signal(int)  # Page Up and Page Down are meant for the transcript

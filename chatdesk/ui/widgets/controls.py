@@ -12,6 +12,7 @@ from PySide6.QtWidgets import (
     QLabel,
     QLayout,
     QMenu,
+    QPlainTextEdit,
     QSizePolicy,
     QWidget,
 )
@@ -19,6 +20,13 @@ from PySide6.QtWidgets import (
 from chatdesk.ui import theme
 from chatdesk.ui.widgets.icons import fill_rounded, paint_icon, paint_line
 from chatdesk.ui.words import tooltip, tr
+
+
+class TextBox(QPlainTextEdit):
+    def setPlaceholderText(self, hint: str) -> None:
+        """Qt leaves the old one on the screen."""
+        super().setPlaceholderText(hint)
+        self.viewport().update()
 
 
 class Tone(Enum):

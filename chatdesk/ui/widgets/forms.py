@@ -15,7 +15,7 @@ from PySide6.QtWidgets import (
 )
 
 from chatdesk.ui import theme
-from chatdesk.ui.widgets.controls import label
+from chatdesk.ui.widgets.controls import TextBox, label
 from chatdesk.ui.words import menu_text
 
 
@@ -61,7 +61,7 @@ def check_box(text: str, *, is_on: bool = False) -> QCheckBox:
 
 def text_area(lines: int, hint: str = "", *, mono: bool = False, read_only: bool = False) -> QPlainTextEdit:
     """At least so many lines tall. Tab leaves it."""
-    made = QPlainTextEdit(placeholderText=hint, tabChangesFocus=True, readOnly=read_only)
+    made = TextBox(placeholderText=hint, tabChangesFocus=True, readOnly=read_only)
     made.setObjectName("field")
     made.setFont(theme.font(13, mono=True) if mono else theme.font())
     made.setMinimumHeight(made.fontMetrics().lineSpacing() * lines + 16)
