@@ -337,3 +337,22 @@ def test_a_presets_model_gives_way_and_its_tools_need_allowing(server, at, puppe
     assert ask(*at, "--preset", "work", "--allow-tool", "echo", "Go")[:2] == (0, "Two\n")
     sent = [(each.body["model"], len(each.body.get("tools", ()))) for each in server.requests]
     assert sent == [("large", 0), ("tiny", 1)]
+
+
+def test_a_prompt_that_ollama_would_cut_is_refused(server, data_folder):
+    server.pages |= {
+        "/api/show": {},
+        "/api/generate": {},
+        "/api/ps": {"models": [{"name": "tiny:latest", "context_length": 2048}]},
+    }
+    catalogue = f"[replace(p, addresses=['{server.url}']) for p in real() if p.name == 'ollama']"
+    program = (
+        "from dataclasses import replace; import chatdesk.providers.catalogue as c; real = c.load_catalogue;"
+        f"c.load_catalogue = lambda: {catalogue}; import chatdesk.__main__"
+    )
+    arguments = ["ask", "--provider", "ollama", "--model", "tiny", "word " * 3000]
+    done = subprocess.run(
+        [sys.executable, "-c", program, *arguments], stdin=DEVNULL, capture_output=True, text=True
+    )
+    assert (done.returncode, "2,048" in done.stderr) == (1, True)
+    assert not any("chat" in request.path for request in server.requests)

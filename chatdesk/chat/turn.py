@@ -147,7 +147,7 @@ class Turn:
             reply.records.append(Record(len(reply.records), self.order.target))
         self._recipe, endings = recipe, list[Finished]()
         needed = round(recipe.estimate * context.scale)
-        if recipe.endpoint.dialect.get("describe") == "ollama" and needed > (recipe.context or needed):
+        if recipe.endpoint.dialect.get("cuts") and needed > (recipe.context or needed):
             text = tr("This needs about {:,} tokens, and Ollama would cut it to {:,}.").format(
                 needed, recipe.context
             )

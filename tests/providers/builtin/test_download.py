@@ -173,7 +173,7 @@ def test_a_mirror_overrides_the_environment_and_gets_no_token(library, mock_hub,
         ("status", 503, "status 503"),
         ("listing", b"<html>Sign in to this network</html>", "no list of files"),
         ("listing", b'{"error": "busy"}', "no list of files"),
-        ("files", {"pytorch_model.bin": WEIGHTS}, r"has no \.safetensors file"),
+        ("files", {"pytorch_model.bin": WEIGHTS}, r"has no \*\.safetensors"),
     ],
 )
 def test_a_hub_that_has_no_such_model_is_explained(library, mock_hub, setting, value, message):

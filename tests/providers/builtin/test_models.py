@@ -38,7 +38,7 @@ def test_a_chosen_folder_is_located_and_accepted(tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "message"),
-    [(".", r"no \.safetensors"), ("notes.gguf", "not a GGUF"), ("gone", "Could not read")],
+    [(".", r"no \*\.safetensors"), ("notes.gguf", "not a GGUF"), ("gone", "Could not read")],
 )
 def test_what_is_no_model_is_refused(tmp_path, name, message):
     (tmp_path / "notes.gguf").write_text("Buy milk")
