@@ -65,7 +65,7 @@ def test_llamacpp_reports_its_cache_and_refuses_what_it_cannot_take(endpoint):
     assert again[0].input == again[1].input > again[1].cached > 0
     finished = ask(endpoint, user("many words " * 2000))[-1]
     assert (finished.failure.remedy, finished.context) == (Remedy.CONTEXT, 2048)
-    assert ask(endpoint, user("Look", IMAGE))[-1].failure.remedy is Remedy.MODEL
+    assert ask(endpoint, user("Look", IMAGE))[-1].failure.remedy is Remedy.SIGHT
 
 
 @pytest.mark.parametrize("name", ["llamacpp"])
