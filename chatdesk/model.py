@@ -216,7 +216,7 @@ class Message:
     pinned: bool = False  # it is never left out of the context
     ends_context: bool = False  # the messages after it start afresh
     notes: str = ""  # what a reply had to do without
-    rounds: tuple[Round, ...] = ()  # read only for requests
+    rounds: tuple[Round, ...] = field(default=(), compare=False)  # read only for requests
 
     @property
     def text(self) -> str:

@@ -116,9 +116,11 @@ async def _convert_one(db: Database, file: Attachment, model: Model) -> Sequence
 
 def _shortened(message: Message, tokens: int) -> Message:
     """With its tool results within so many tokens, if any are given. The later ones keep the most."""
+    if not tokens:
+        return message
     results = {place: part for place, part in enumerate(message.parts) if isinstance(part, ToolResult)}
     left = round(tokens * TOKEN_BYTES)
-    if not tokens or sum(len(result.text.encode()) for result in results.values()) <= left:
+    if sum(len(result.text.encode()) for result in results.values()) <= left:
         return message
     cut = list(message.parts)
     for place, result in reversed(results.items()):

@@ -52,6 +52,8 @@ def _fresh_start(sizes: Sequence[Size]) -> int:
 def fit(sizes: Sequence[Size], room: float, before: Span) -> Span:
     """What was left out `before` stays out. The last turn stays in, even if it is too large."""
     floor = _fresh_start(sizes)
+    if not (floor or before.first) and sum(size.tokens for size in sizes) <= room:
+        return Span()
     turns = [
         turn
         for turn in _turns(sizes, floor)

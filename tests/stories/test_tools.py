@@ -292,3 +292,16 @@ def test_taking_a_server_from_the_chat_stops_its_reply(user, server, puppet):
     is_asked(user)
     user.presses("Alt+A", "Ctrl+T", "Space", "Return")
     user.waits_to_see("Stopped")
+
+
+def test_a_reply_is_not_laid_out_afresh_once_it_is_stored(user, server, puppet):
+    server.will_stream().think("Hm").call("nonesuch").finish(
+        usage={"prompt_tokens": 3, "completion_tokens": 2}
+    )
+    response = server.will_stream().say("Hello")
+    user.sends("Go")
+    user.waits_to_see("Hello")
+    bubble = user.view.branch.bubble(1)
+    response.finish(usage={"prompt_tokens": 9, "completion_tokens": 1})
+    user.waits_for_the_reply()
+    assert user.view.branch.bubble(1) is bubble

@@ -65,6 +65,8 @@ def _pieces(value: Any, depth: int) -> Iterator[str]:
         yield '"'
         yield from (_write(value[at : at + _STEP])[1:-1] for at in range(0, len(value), _STEP))
         yield '"'
+    elif isinstance(value, dict) and all(type(item) is str and len(item) < _STEP for item in value.values()):
+        yield _write(value)  # most messages
     elif isinstance(value, dict) and value and depth < _DEEPEST:
         for place, (name, item) in enumerate(value.items()):
             yield f"{',' if place else '{'}{_write(name)}:"

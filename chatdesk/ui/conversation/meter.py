@@ -1,10 +1,13 @@
 """The composer's gauge of the context that the next message will use."""
 
+import asyncio
+
 from PySide6.QtCore import QEvent, QRectF, Qt, QTimer
 from PySide6.QtGui import QPainter, QPaintEvent, QPen
 
 from chatdesk.chat.context import Use, measure
 from chatdesk.model import Model, Settings, Target, estimate_tokens
+from chatdesk.store import branches
 from chatdesk.store.database import Database
 from chatdesk.ui import theme
 from chatdesk.ui.conversation.composer import Composer
@@ -13,6 +16,7 @@ from chatdesk.ui.widgets.controls import Button
 from chatdesk.ui.words import tooltip, tr
 
 _REST_MS = 400  # after a key
+_LONG_CHAT = 1000  # messages: counting them would slow the first moments in it, so that waits
 _NEARLY_FULL = 0.9
 
 
@@ -29,6 +33,9 @@ class Meter(Button):
 
     def follow(self, db: Database, chat_id: str, target: Target, model: Model, settings: Settings) -> None:
         async def read() -> None:
+            if db.read(branches.count, chat_id) > _LONG_CHAT:
+                self.hide()
+                await asyncio.sleep(_REST_MS / 1000)
             self._use = await db.read_long(measure, chat_id, target, model, settings)
             self._show()
 

@@ -18,7 +18,7 @@ from chatdesk.ui.widgets.forms import choice, text_area
 from chatdesk.ui.words import tr
 
 _SIZE = QSize(860, 680)
-_SHOWN = 60_000  # characters, half from each end: a text box is slow with more
+_SHOWN = 30_000  # characters, half from each end: a text box is slow with more
 
 
 class RequestDialog(Dialog):

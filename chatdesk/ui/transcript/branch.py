@@ -42,11 +42,11 @@ class Branch:
         message = page[depth - start]
         reply = self.reply if self.reply and self.reply.stored.id == message.id else None
         bubble = self._bubbles.use(message.id)
+        if bubble and bubble.reply:
+            bubble.take_news()
         if bubble is None or not (bubble.origin is reply if reply else bubble.message == message):
             bubble = self._bubbles[message.id] = Bubble(message, reply, self.toggled)
         bubble.is_cut_above = depth == self._cut_depth
-        if bubble.reply:
-            bubble.take_news()
         return bubble
 
     def last(self, is_wanted: Callable[[Message], bool]) -> Message | None:
