@@ -45,13 +45,13 @@ def put(db: sqlite3.Connection, message_id: int, record: Record) -> None:
     )
 
 
-def of(db: sqlite3.Connection, message_id: int) -> list[Record]:
+def of(db: sqlite3.Connection, message_id: int, from_round: int = 0) -> list[Record]:
     query = (
         f"SELECT {', '.join(COLUMNS)}, system_hash, tools_hash, first_id"
-        " FROM requests WHERE message_id = ? ORDER BY round"
+        " FROM requests WHERE message_id = ? AND round >= ? ORDER BY round"
     )
     records = []
-    for row in db.execute(query, (message_id,)):
+    for row in db.execute(query, (message_id, from_round)):
         number, *target, recipe, inputs, outputs, cached, waited, seconds, system, tools, first_id = row
         system, tools = (
             parts.blob(db, key).decode(errors="replace") if key else "" for key in (system, tools)
@@ -64,12 +64,12 @@ def of(db: sqlite3.Connection, message_id: int) -> list[Record]:
 def last(db: sqlite3.Connection, chat_id: str, stop: int) -> tuple[int, Record] | None:
     """The latest request that was made here for a message above a depth, and that message's depth."""
     row = db.execute(
-        "SELECT depth, message_id FROM branches JOIN requests USING (message_id)"
+        "SELECT depth, message_id, round FROM branches JOIN requests USING (message_id)"
         " WHERE chat_id = ?1 AND depth < ?2 AND depth >= ?2 - ?3 AND settings != '{}'"
-        " ORDER BY depth DESC LIMIT 1",
+        " ORDER BY depth DESC, round DESC LIMIT 1",
         (chat_id, stop, _LOOK_BACK),
     ).fetchone()
-    return (row[0], of(db, row[1])[-1]) if row else None
+    return (row[0], of(db, *row[1:])[0]) if row else None
 
 
 def usage_of(inputs: int | None, outputs: int | None, cached: int | None) -> Usage | None:
