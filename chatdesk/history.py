@@ -67,6 +67,7 @@ def _report(summary: "Summary", *, as_json: bool) -> None:
 
 def _export(options: argparse.Namespace) -> None:
     from chatdesk.exchange import exporter
+    from chatdesk.files.writing import ExistsError
 
     if options.format not in exporter.FORMATS:
         raise WrongCallError(f"--format must be one of: {', '.join(exporter.FORMATS)}.")
@@ -86,7 +87,7 @@ def _export(options: argparse.Namespace) -> None:
             count = asyncio.run(
                 exporter.export(db, options.format, output, chat_ids, overwrite=options.force, progress=_show)
             )
-        except exporter.ExistsError as error:
+        except ExistsError as error:
             raise UserError(f"{error} Add --force to replace it.") from error
         except OSError as error:
             raise UserError(f"Could not make {output}: {error.strerror}.") from error

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from chatdesk.chat.presets import FIELD, NAME_LENGTH
 from chatdesk.files import typed_json
 from chatdesk.files.reading import decode, read_file
+from chatdesk.files.writing import write_file
 from chatdesk.model import EFFORTS, HOTTEST, LONGEST_REPLY, Settings, Target, UserError
 from chatdesk.phrases import later, tr, tr_entry
 from chatdesk.providers.output import mend_surrogates
@@ -38,10 +39,7 @@ class Arrival(NamedTuple):
 
 def write(path: Path, presets: Sequence[Preset]) -> None:
     text = json.dumps({"presets": list(map(_row, presets))}, ensure_ascii=False, indent=2)
-    try:
-        path.write_text(f"{text}\n", encoding="utf-8")
-    except OSError as error:
-        raise UserError(tr("Could not save {}: {}.").format(path, error.strerror)) from error
+    write_file(path, [text, "\n"])
 
 
 def read(path: Path) -> list[Arrival]:

@@ -1,12 +1,13 @@
-"""Where an export goes: safe names, and files that appear whole or not at all."""
+"""Where an export goes: files with safe names, in a folder."""
 
 import os
 import re
-import secrets
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
+
+from chatdesk.files.writing import write_file
 
 _NAME_BYTES = 120
 _UNSAFE = re.compile(r'[<>:"/\\|?*\x00-\x1f\x7f-\x9f\u200e\u200f\u202a-\u202e\u2066-\u2069]')
@@ -18,30 +19,6 @@ def safe_name(title: str) -> str:
     words = " ".join(_UNSAFE.sub(" ", unicodedata.normalize("NFC", title)).split()).lstrip(". -~")
     name = words.encode(errors="ignore")[:_NAME_BYTES].decode(errors="ignore").rstrip(". ") or "Chat"
     return f"_{name}" if _DEVICE.match(name) else name
-
-
-def write_file(path: Path, pieces: Iterable[str], *, overwrite: bool) -> None:
-    """Raises FileExistsError rather than replace a file unasked. A device or pipe is just written to."""
-    if path.is_char_device() or path.is_fifo():
-        with path.open("w", encoding="utf-8", newline="") as stream:
-            stream.writelines(pieces)
-        return
-    if not overwrite and os.path.lexists(path):
-        raise FileExistsError
-    path = path.resolve()
-    draft = path.with_name(f".chatdesk-{secrets.token_hex(6)}.part")
-    try:
-        draft.touch(0o600, exist_ok=False)
-        with draft.open("w", encoding="utf-8", newline="") as stream:
-            stream.writelines(pieces)
-            if path.exists():
-                if not overwrite:
-                    raise FileExistsError
-                stream.flush()
-                os.fsync(stream.fileno())  # or a power cut could take the old file and the new
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 class Folder:

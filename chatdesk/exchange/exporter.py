@@ -6,14 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from chatdesk.exchange import destination, worker
-from chatdesk.exchange.destination import safe_name
 from chatdesk.exchange.writers import CHAT_END, chatdesk, html, markdown, openai
+from chatdesk.files.writing import write_file
 from chatdesk.model import UserError
 from chatdesk.phrases import tr
 from chatdesk.store import exporting
 from chatdesk.store.database import Database
-
-__all__ = ["FORMATS", "ExistsError", "export", "safe_name", "stream"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,10 +28,6 @@ FORMATS = {
     "markdown": Format(".md", markdown.write, has_file_per_chat=True),
     "html": Format(".html", html.write, has_file_per_chat=True),
 }
-
-
-class ExistsError(UserError):
-    pass
 
 
 async def export(
@@ -74,9 +68,7 @@ def _export(
             title = exporting.chat(db, chat_ids[0])["title"] if len(chat_ids) == 1 else "Chats"
             destination.Folder(output).add(title, chosen.suffix, _watched(chosen.write(db, chat_ids), meter))
         else:
-            destination.write_file(output, _watched(chosen.write(db, chat_ids), meter), overwrite=overwrite)
-    except FileExistsError as error:
-        raise ExistsError(tr("{} exists already.").format(output)) from error
+            write_file(output, _watched(chosen.write(db, chat_ids), meter), overwrite=overwrite)
     except OSError as error:
         raise UserError(tr("Could not write {}: {}.").format(output, error.strerror)) from error
     return len(chat_ids)

@@ -1,9 +1,7 @@
 """mcp.json: read afresh each time, as it may be edited by hand, and rewritten with all else in it kept."""
 
 import json
-import os
 import re
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -11,6 +9,7 @@ from urllib.parse import urlsplit
 
 from chatdesk.files import typed_json
 from chatdesk.files.reading import decode
+from chatdesk.files.writing import write_file
 from chatdesk.model import UserError
 from chatdesk.phrases import tr
 from chatdesk.tools.entry import REACH_FIELDS, Entry
@@ -37,19 +36,7 @@ def change(path: Path, put: Sequence[Entry] = (), drop: str | None = None) -> No
     if drop is not None and all(entry.name != drop for entry in put):
         servers.pop(drop, None)
     servers.update({entry.name: entry.fields for entry in put})
-    data = (json.dumps(document, indent=2, ensure_ascii=False) + "\n").encode(errors="backslashreplace")
-    target = path.resolve()  # a link into someone's dotfiles stays a link
-    try:
-        with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
-            draft = Path(scratch, FILE_NAME)
-            draft.touch(0o600)
-            with draft.open("wb") as file:
-                file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(target)
-    except OSError as error:
-        raise UserError(tr("{} cannot be written: {}.").format(path, error.strerror)) from error
+    write_file(path, [json.dumps(document, indent=2, ensure_ascii=False), "\n"])
 
 
 def pasted(text: str) -> list[Entry]:

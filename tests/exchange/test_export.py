@@ -9,6 +9,8 @@ from html.parser import HTMLParser
 import pytest
 
 from chatdesk.exchange import exporter
+from chatdesk.exchange.destination import safe_name
+from chatdesk.files.writing import ExistsError
 from chatdesk.model import (
     Attachment,
     Bookmark,
@@ -214,7 +216,7 @@ def test_html_is_inert_and_self_contained(home):
     ],
 )
 def test_safe_names(title, name):
-    assert exporter.safe_name(title) == name
+    assert safe_name(title) == name
 
 
 def test_a_folder_gets_numbered_names_and_loses_no_file(home):
@@ -228,7 +230,7 @@ def test_a_folder_gets_numbered_names_and_loses_no_file(home):
 
 def test_a_file_is_replaced_only_when_asked(home):
     path = home.file("mine")
-    with pytest.raises(exporter.ExistsError):
+    with pytest.raises(ExistsError):
         home.export("openai", output=path)
     assert path.read_text() == "mine"
     assert home.export("openai", output=path, overwrite=True).read_text() == ""

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QWidget
 
 from chatdesk.chat.shelves import is_temporary
 from chatdesk.exchange import exporter
+from chatdesk.exchange.destination import safe_name
 from chatdesk.exchange.importer import Summary, import_path
 from chatdesk.model import UserError
 from chatdesk.store import chats
@@ -80,7 +81,7 @@ class Moving:
             ask_path(self._window, tr("Export into a folder"), take, folder=True)
         else:
             suffix = ".pdf" if name == _PDF else exporter.FORMATS[name].suffix
-            file_name = exporter.safe_name(chat.title if chat else tr("Chats")) + suffix
+            file_name = safe_name(chat.title if chat else tr("Chats")) + suffix
             ask_path(self._window, tr("Export"), take, save_as=file_name)
 
     async def _export(self, db: Database, name: str, path: Path, chat_ids: Sequence[str] | None) -> None:
