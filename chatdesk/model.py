@@ -51,6 +51,11 @@ class CallState(StrEnum):
     FAILED = "failed"
     DENIED = "denied"
 
+    @property
+    def is_untouched(self) -> bool:
+        """Nothing has come of the call, not even a refusal."""
+        return self in (CallState.NOT_RUN, CallState.ASKING)
+
 
 @dataclass(frozen=True, slots=True)
 class Failure:

@@ -17,7 +17,7 @@ from chatdesk.store.database import Database
 if TYPE_CHECKING:
     from chatdesk.tools.toolbox import Kit
 
-_IMAGE_TOKENS = 1500
+_IMAGE_TOKENS = 1500  # about a screenshot; measuring one would take a child process
 
 
 class Calls:

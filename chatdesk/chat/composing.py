@@ -34,11 +34,7 @@ GO_ON = "Continue your last reply exactly where it broke off. Repeat nothing, an
 
 _SHORTENED = later("The model got only the beginnings of some results, to fit its context.")
 _NOT_RUN = "The call was not run."
-_UNFINISHED = {
-    CallState.NOT_RUN: _NOT_RUN,
-    CallState.ASKING: _NOT_RUN,
-    CallState.RUNNING: "The call was cut short while it ran. It may or may not have had its effect.",
-}
+_CUT_SHORT = "The call was cut short while it ran. It may or may not have had its effect."
 
 Files = Mapping[Attachment, Sequence[Text | Media]]
 
@@ -147,7 +143,7 @@ def _said(message: Message, maker: str, files: Files, *, has_tools: bool) -> Ite
             images = _content([part for part in made if isinstance(part, Attachment)], files)
             yield Said(Role.USER, (*(result for _, result in exchanges), *images))
         elif exchanges:  # some servers refuse calls of tools that the request does not offer
-            told = [_told(call, result) for call, result in exchanges if result.text != _NOT_RUN]
+            told = [_told(call, result) for call, result in exchanges if not result.state.is_untouched]
             if text or told:
                 yield Said(Role.ASSISTANT, (*text, *told))
         elif text:
@@ -170,8 +166,9 @@ def _exchanges(made: Sequence[Part]) -> list[tuple[ToolCall, ToolResult]]:
     for call, after in zip_longest(made, made[1:]):
         if isinstance(call, ToolCall) and call.name:
             result = after if isinstance(after, ToolResult) else ToolResult("", "", CallState.NOT_RUN)
+            text = _CUT_SHORT if result.state is CallState.RUNNING else result.text
             found.append(
-                (call, ToolResult(call.id, _UNFINISHED.get(result.state, result.text), result.state))
+                (call, ToolResult(call.id, _NOT_RUN if result.state.is_untouched else text, result.state))
             )
     return found
 

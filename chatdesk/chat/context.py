@@ -25,6 +25,7 @@ class Context:
     sizes: list[Size]
     target: Target
     last: Record | None = None
+    last_recipe: Recipe | None = None
     is_current: bool = False  # the last request was for the last message
     scale: float = 1.0  # real tokens for each estimated one
 
@@ -40,14 +41,15 @@ class Context:
         return context
 
     def note(self, record: Record) -> None:
-        self.last = record
-        if (recipe := Recipe.of(record)) and record.usage and record.usage.input:
-            self.scale = min(max((record.usage.input + _OVERHEAD) / (recipe.estimate + _OVERHEAD), 0.5), 4)
+        self.last, self.last_recipe = record, Recipe.of(record)
+        if self.last_recipe and record.usage and record.usage.input:
+            ratio = (record.usage.input + _OVERHEAD) / (self.last_recipe.estimate + _OVERHEAD)
+            self.scale = min(max(ratio, 0.5), 4)
 
     def plan(self, recipe: Recipe, own: Size | None = None) -> Recipe:
         """With the span that fits, and its estimate. `own` is what the reply holds so far."""
         before = Span()
-        if self.last and (last := Recipe.of(self.last)) and last.model.context == recipe.model.context:
+        if self.last and (last := self.last_recipe) and last.model.context == recipe.model.context:
             model = replace(recipe.model, sees=last.model.sees) if recipe.model.sees is None else recipe.model
             recipe = replace(recipe, model=model, learned=recipe.learned or last.learned)
             if last.was_cut and self.last.waited_seconds is not None:  # a refused request sets no example

@@ -19,7 +19,7 @@ from chatdesk.store.requests import Record
 
 _VARIABLE = re.compile(r"(\$[A-Z_][A-Z0-9_]*)")
 _CURL_ADDS = ("host", "content-length", "connection")
-_LONG_DATA = re.compile(r'(?<=[",])([A-Za-z0-9+/_-]{60})[A-Za-z0-9+/_=-]{2000,}(?=")')
+_LONG_DATA = re.compile(r"((?:data:[^,]{1,100},)?[\w+/-]{60})[\w+/-]{2000}", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -30,8 +30,7 @@ class Inspection:
 
     def readable(self) -> str:
         """The body indented, with the data of files shortened."""
-        short = _LONG_DATA.sub(lambda data: f"{data[1]}… ({len(data[0]):,} characters)", self.body)
-        return json.dumps(json.loads(short), ensure_ascii=False, indent=2)
+        return json.dumps(json.loads(self.body, object_hook=_abridged), ensure_ascii=False, indent=2)
 
     def curl(self) -> str:
         """For a POSIX shell. The body goes through a pipe, as one argument may hold only 128 kB."""
@@ -61,6 +60,13 @@ async def inspect(db: Database, chat_id: str, reply: Message, record: Record) ->
         return Inspection(recipe.sent, body.decode(), is_exact)
 
     return await asyncio.to_thread(build)
+
+
+def _abridged(fields: dict[str, object]) -> dict[str, object]:
+    for name, value in fields.items():
+        if isinstance(value, str) and (data := _LONG_DATA.match(value)) and " " not in value:
+            fields[name] = f"{data[1]}… ({len(value):,} characters)"
+    return fields
 
 
 def _with_variables(text: str) -> str:

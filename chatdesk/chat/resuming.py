@@ -3,9 +3,7 @@
 from typing import NamedTuple
 
 from chatdesk.chat.composing import rounds_of
-from chatdesk.model import CallState, Message, Outcome, Part, Round, ToolResult, text_of
-
-_UNTOUCHED = (CallState.NOT_RUN, CallState.ASKING)
+from chatdesk.model import Message, Outcome, Part, Round, ToolResult, text_of
 
 
 class Inheritance(NamedTuple):
@@ -15,7 +13,7 @@ class Inheritance(NamedTuple):
 
 
 def has_acted(parts: tuple[Part, ...]) -> bool:
-    return any(isinstance(part, ToolResult) and part.state not in _UNTOUCHED for part in parts)
+    return any(isinstance(part, ToolResult) and not part.state.is_untouched for part in parts)
 
 
 def inheritance(old: Message, *, goes_on: bool) -> Inheritance:

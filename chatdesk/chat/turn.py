@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 import logging
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import astuple, replace
 from itertools import count
@@ -17,19 +16,11 @@ from chatdesk.chat.order import Order
 from chatdesk.chat.recipe import Recipe
 from chatdesk.chat.reply import MORE_ROUNDS, Cursor, Reply, Starting
 from chatdesk.model import (
-    Attachment,
     Failure,
     Outcome,
-    Part,
     Remedy,
-    Role,
-    Text,
-    ToolCall,
-    ToolResult,
     Usage,
     UserError,
-    estimate_tokens,
-    source_of,
     text_of,
 )
 from chatdesk.phrases import tr
@@ -112,7 +103,7 @@ class Turn:
     async def _round(self, reply: Reply, link: Link, context: Context, recipe: Recipe) -> Finished:
         """If the server refuses it for what the chat holds, the request is made again with less."""
         own, so_far = reply.begin_round(self.order.target.maker), reply.message()
-        size = _size(so_far.parts)
+        size = Size.of(so_far.parts)
         recipe = context.plan(replace(recipe, own=own, beginning=len(text_of(so_far.parts[own:]))), size)
         for _ in range(_TRIES_TO_FIT):
             finished, refused = await self._request(reply, link, context, recipe), recipe
@@ -132,7 +123,7 @@ class Turn:
         self._record(reply, finished.usage)
         self._recipe = None
         context.note(reply.records[-1])
-        if not recipe.beginning:  # or it would hold only the end of the text
+        if not recipe.beginning:  # it would hold only the text's end; servers take a round without one
             reply.rounds[-1] = replace(reply.rounds[-1], replay=finished.replay)
         return finished
 
@@ -183,14 +174,3 @@ class Turn:
                     messages.extend_reply, reply.stored.id, gains, list(reply.rounds), changed
                 )
                 self._saved, self._saved_records = cursor, records
-
-
-def _size(parts: Sequence[Part]) -> Size:
-    def tokens(*kinds: type) -> int:
-        return estimate_tokens(
-            sum(len(source_of(part).encode()) for part in parts if isinstance(part, kinds))
-        )
-
-    files = sum(part.tokens for part in parts if isinstance(part, Attachment))
-    total = tokens(Text, ToolCall, ToolResult) + files
-    return Size(Role.ASSISTANT, total, False, False, False, result_tokens=tokens(ToolResult))

@@ -3,9 +3,19 @@
 import json
 import sqlite3
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
-from chatdesk.model import Message, Role, estimate_tokens
+from chatdesk.model import (
+    Attachment,
+    Message,
+    Part,
+    Role,
+    Text,
+    ToolCall,
+    ToolResult,
+    estimate_tokens,
+    source_of,
+)
 from chatdesk.store import parts
 
 _UNKNOWN_FILE = 1000  # tokens, for an imported file that is not text
@@ -20,11 +30,22 @@ class Size(NamedTuple):
     id: int = 0
     result_tokens: int = 0  # the part of `tokens` that tools returned
 
+    @classmethod
+    def of(cls, reply: Sequence[Part]) -> Self:
+        """Of a reply that is still growing, by the rule of `sizes`."""
+
+        def tokens(*kinds: type) -> int:
+            return estimate_tokens(sum(len(source_of(p).encode()) for p in reply if isinstance(p, kinds)))
+
+        files = sum(part.tokens for part in reply if isinstance(part, Attachment))
+        total = tokens(Text, ToolCall, ToolResult) + files
+        return cls(Role.ASSISTANT, total, False, False, False, result_tokens=tokens(ToolResult))
+
 
 def sizes(db: sqlite3.Connection, chat_id: str, stop: int) -> list[Size]:
     """By depth. Reasoning is not counted, as few providers read it again."""
     rows = db.execute(
-        "SELECT role, total(length(CAST(text AS BLOB))), total(CASE"
+        "SELECT role, total(length(CAST(text AS BLOB))) FILTER (WHERE blob_hash ISNULL), total(CASE"
         "  WHEN blob_hash ISNULL THEN 0"
         "  WHEN details ->> 'tokens' THEN details ->> 'tokens'"
         "  WHEN details ->> 'media_type' LIKE 'text/%'"

@@ -9,6 +9,7 @@ from chatdesk.model import (
     Outcome,
     Reasoning,
     Remedy,
+    Role,
     Text,
     ToolCall,
     ToolResult,
@@ -114,3 +115,19 @@ def test_a_fork_copies_the_branch_and_leaves_the_original(store):
     assert store.sql("SELECT maker, opaque FROM parts WHERE kind = 'reasoning'") == [("local", "signed")] * 2
     assert store.texts("a") == ["q", "partly", "later"]
     store.check()
+
+
+def test_a_growing_reply_is_sized_as_it_will_be_once_stored(store):
+    image = Attachment("a.png", "image/png", store.write(parts.put_blob, b"\0"), tokens=700)
+    content = (
+        Reasoning("hm " * 99),
+        Text("中文" * 50),
+        ToolCall("1", "f", "{}" * 9),
+        ToolResult("1", "x" * 70),
+        image,
+    )
+    store.write(chats.touch, "c", "")
+    store.write(messages.add, "c", Role.ASSISTANT, content)
+    (stored,) = store.read(history.sizes, "c", 1)
+    assert history.Size.of(content) == stored._replace(id=0)
+    assert (stored.tokens, stored.result_tokens) == (811, 20)
