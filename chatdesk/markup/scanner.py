@@ -6,13 +6,13 @@ from copy import copy
 from chatdesk.markup.code import CodeBlock, Fence, IndentedCode
 from chatdesk.markup.containers import ITEM_MARKER, RULE, Container, continued, open_item, open_quote
 from chatdesk.markup.cuts import PIECE_SIZE
-from chatdesk.markup.formula import Formula, formula_at_end, formula_at_start, split_at_mark
+from chatdesk.markup.display_math import DisplayMath, formula_at_end, formula_at_start, split_at_mark
 from chatdesk.markup.leaves import Leaf, Prose, TypedText
 from chatdesk.markup.line import TAB, Line
 from chatdesk.markup.pieces import Alignment, Item, Kind, Piece
-from chatdesk.markup.rows import Rows, read_alignments, read_header
 from chatdesk.markup.sheet import Sheet
 from chatdesk.markup.syntax import DESTINATION, TITLE, reference_key, web_address
+from chatdesk.markup.tables import TableRows, read_alignments, read_header
 from chatdesk.markup.unfinished import is_undecided, mend
 
 MAX_DEPTH = 20
@@ -125,7 +125,7 @@ class MarkdownScanner(Scanner):
             return
         line = Line(text, end, whole)
         inside = not self._containers or self._enter_containers(line)
-        if type(leaf) is Formula:
+        if type(leaf) is DisplayMath:
             if not (inside and self._continue_formula(leaf, line, text)):
                 self._give_up_formula()
                 self._begin_line(text, end, whole)
@@ -141,7 +141,7 @@ class MarkdownScanner(Scanner):
 
     def _end_line(self) -> None:
         leaf = self._leaf
-        if type(leaf) is Rows:
+        if type(leaf) is TableRows:
             leaf.close(self.sheet)
         elif type(leaf) is Prose and leaf.level:
             self._close_leaf()
@@ -169,7 +169,7 @@ class MarkdownScanner(Scanner):
     def _add_text(self, line: Line) -> None:
         if paragraph := self._paragraph():
             paragraph.add(self.sheet, line)
-        elif type(self._leaf) is Rows and self._is_inside():
+        elif type(self._leaf) is TableRows and self._is_inside():
             self._leaf.add(line)
             return
         else:
@@ -287,7 +287,7 @@ class MarkdownScanner(Scanner):
         if newline:
             paragraph.end = start - 1
             paragraph.close(self.sheet)
-        self._leaf = Rows(self.sheet, start, header, alignments)
+        self._leaf = TableRows(self.sheet, start, header, alignments)
 
     def _define_link(self, line: Line) -> bool:
         match = _DEFINITION.fullmatch(line.body)
@@ -299,7 +299,7 @@ class MarkdownScanner(Scanner):
         self.sheet.links[key] = address
         return True
 
-    def _continue_formula(self, formula: Formula, line: Line, source: str) -> bool:
+    def _continue_formula(self, formula: DisplayMath, line: Line, source: str) -> bool:
         if not split_at_mark(line.body)[1]:
             return formula.hold(line, source)
         if (rest := formula.close_with(self.sheet, line)) is not None:
@@ -308,7 +308,7 @@ class MarkdownScanner(Scanner):
 
     def _give_up_formula(self) -> None:
         """Read the lines of a formula that did not close once more, as ordinary Markdown."""
-        if isinstance(formula := self._leaf, Formula):
+        if isinstance(formula := self._leaf, DisplayMath):
             self._leaf = copy(formula.paragraph)
             for text, end in formula.held:
                 self.scan(text, end, ends_line=True)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from chatdesk.ui.transcript.approvals import answer_first
-from chatdesk.ui.transcript.row import Action
+from chatdesk.ui.transcript.rows.controls import Action
 from chatdesk.ui.words import later
 
 if TYPE_CHECKING:

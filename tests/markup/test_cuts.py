@@ -4,8 +4,8 @@ import pytest
 
 from chatdesk.markup import Kind, excerpt, to_html
 from chatdesk.markup.cuts import LINE_SIZE, PIECE_SIZE
-from chatdesk.markup.rows import MAX_COLUMNS
 from chatdesk.markup.scanner import MAX_DEPTH
+from chatdesk.markup.tables import MAX_COLUMNS
 from tests.markup.documents import described, finished, in_deltas, size, texts
 
 

@@ -4,7 +4,7 @@ from contextlib import closing
 import pytest
 
 from chatdesk.store import messages
-from chatdesk.ui.transcript.trim import statistics
+from chatdesk.ui.transcript.rows.edges import statistics
 from tests.server import event
 
 

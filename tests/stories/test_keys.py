@@ -7,7 +7,7 @@ from PySide6.QtGui import QKeySequence
 
 from chatdesk.ui import theme
 from chatdesk.ui.keys import keymap
-from chatdesk.ui.transcript.row import Action
+from chatdesk.ui.transcript.rows.controls import Action
 from chatdesk.ui.widgets.listing import Line
 
 

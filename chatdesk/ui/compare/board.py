@@ -14,7 +14,7 @@ from chatdesk.ui.conversation.pane import Pane
 from chatdesk.ui.conversation.workspace import Workspace
 from chatdesk.ui.loop import Tasks
 from chatdesk.ui.transcript.branch import Version
-from chatdesk.ui.transcript.row import Action
+from chatdesk.ui.transcript.rows.controls import Action
 from chatdesk.ui.widgets.controls import Button, label, line_up
 from chatdesk.ui.words import tr
 

@@ -9,7 +9,7 @@ from chatdesk.ui.transcript.actions import Actions
 from chatdesk.ui.transcript.branch import Version
 from chatdesk.ui.transcript.keyboard import Keyboard
 from chatdesk.ui.transcript.layout import SIDE_MARGIN
-from chatdesk.ui.transcript.trim import pace
+from chatdesk.ui.transcript.rows.edges import pace
 from chatdesk.ui.transcript.view import Transcript
 from chatdesk.ui.widgets.controls import Button, Tone, label, line_up
 from chatdesk.ui.words import model_name, tr

@@ -16,8 +16,8 @@ from chatdesk.ui.conversation.model_choice import ModelChoice
 from chatdesk.ui.conversation.pane import Pane
 from chatdesk.ui.conversation.workspace import Workspace
 from chatdesk.ui.loop import Tasks
-from chatdesk.ui.transcript.row import Action
-from chatdesk.ui.transcript.trim import can_continue
+from chatdesk.ui.transcript.rows.controls import Action
+from chatdesk.ui.transcript.rows.notes import can_continue
 from chatdesk.ui.words import tr
 
 

@@ -18,9 +18,10 @@ from chatdesk.ui.transcript.branch import Branch
 from chatdesk.ui.transcript.bubble import FOLD, NOTE, Bubble, Slot
 from chatdesk.ui.transcript.formulas import Formulas
 from chatdesk.ui.transcript.look import Face, Look
-from chatdesk.ui.transcript.row import Action, Row
-from chatdesk.ui.transcript.rows import RowMaker
-from chatdesk.ui.transcript.text import TextBox
+from chatdesk.ui.transcript.rows.controls import Action
+from chatdesk.ui.transcript.rows.maker import RowMaker
+from chatdesk.ui.transcript.rows.row import Row
+from chatdesk.ui.transcript.rows.text_box import TextBox
 from chatdesk.ui.words import model_name, tr
 
 _DOTS_PER_INCH = 110

@@ -29,7 +29,7 @@ from chatdesk.ui.presets.slash import Slash
 from chatdesk.ui.quick import clipboard
 from chatdesk.ui.quick.panel import Panel
 from chatdesk.ui.transcript.branch import Branch
-from chatdesk.ui.transcript.row import Action
+from chatdesk.ui.transcript.rows.controls import Action
 from chatdesk.ui.words import model_name, tr
 
 _FOCUS_TRIES = 100  # of 10 ms

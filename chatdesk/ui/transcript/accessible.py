@@ -19,7 +19,7 @@ from chatdesk.chat.reply import Reply
 from chatdesk.ui.speech import announce
 from chatdesk.ui.transcript import spoken
 from chatdesk.ui.transcript.bubble import Bubble
-from chatdesk.ui.transcript.row import Action
+from chatdesk.ui.transcript.rows.controls import Action
 
 if TYPE_CHECKING:
     from chatdesk.ui.transcript.view import Transcript

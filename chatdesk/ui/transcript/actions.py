@@ -19,7 +19,7 @@ from chatdesk.ui.transcript.approvals import answer
 from chatdesk.ui.transcript.bubble import NOTE, Bubble
 from chatdesk.ui.transcript.layout import Placed
 from chatdesk.ui.transcript.pointer import Pointer, Spot
-from chatdesk.ui.transcript.row import Action, Control
+from chatdesk.ui.transcript.rows.controls import Action, Control
 from chatdesk.ui.transcript.view import Transcript
 from chatdesk.ui.widgets.controls import new_menu
 from chatdesk.ui.widgets.dialogs import ask_to_save

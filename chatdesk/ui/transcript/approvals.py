@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QLineEdit
 from chatdesk.chat.reply import MORE_ROUNDS, Answer, Reply
 from chatdesk.model import Bookmark, Position
 from chatdesk.ui.transcript.bubble import FOLD, NOTE
-from chatdesk.ui.transcript.row import Action
+from chatdesk.ui.transcript.rows.controls import Action
 from chatdesk.ui.transcript.view import Transcript
 from chatdesk.ui.widgets.controls import Tone
 from chatdesk.ui.widgets.dialogs import Dialog

@@ -15,7 +15,7 @@ from chatdesk.ui.transcript.actions import Actions, code_text
 from chatdesk.ui.transcript.approvals import answer_at
 from chatdesk.ui.transcript.bubble import FOOT, HEAD, Bubble
 from chatdesk.ui.transcript.pointer import spot_at
-from chatdesk.ui.transcript.row import Action
+from chatdesk.ui.transcript.rows.controls import Action
 from chatdesk.ui.transcript.view import Transcript
 from chatdesk.ui.words import later
 

@@ -15,8 +15,8 @@ from chatdesk.ui.theme import COLUMN_WIDTH
 from chatdesk.ui.transcript.branch import Branch
 from chatdesk.ui.transcript.bubble import Bubble, Slot
 from chatdesk.ui.transcript.look import AVATAR, GUTTER, PAD_X
-from chatdesk.ui.transcript.row import Row
-from chatdesk.ui.transcript.rows import RowMaker
+from chatdesk.ui.transcript.rows.maker import RowMaker
+from chatdesk.ui.transcript.rows.row import Row
 
 SIDE_MARGIN = 16
 _BOTTOM_MARGIN = 12

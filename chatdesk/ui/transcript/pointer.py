@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication, QToolTip
 
 from chatdesk.model import Position
 from chatdesk.ui.transcript.layout import Placed
-from chatdesk.ui.transcript.row import Control
+from chatdesk.ui.transcript.rows.controls import Control
 from chatdesk.ui.transcript.view import Transcript
 from chatdesk.ui.words import tooltip
 

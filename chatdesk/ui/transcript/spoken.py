@@ -7,8 +7,8 @@ from itertools import pairwise
 from chatdesk import markup
 from chatdesk.chat.reply import MORE_ROUNDS, Reply
 from chatdesk.model import Attachment, Message, Reasoning, Role, Text, ToolCall, ToolResult
-from chatdesk.ui.transcript import cards, trim
 from chatdesk.ui.transcript.clipboard import document_of
+from chatdesk.ui.transcript.rows import cards, notes
 from chatdesk.ui.words import model_name, tr
 
 MOST = 4000  # characters of a message, which is some minutes of speech
@@ -18,7 +18,7 @@ _MOST_ARGUMENTS = 500
 def message_text(message: Message, *, live: bool) -> str:
     speakers = {Role.USER: tr("You"), Role.SYSTEM: tr("System prompt")}
     speaker = speakers.get(message.role) or model_name(message.model) or tr("Reply")
-    ending = [tr("Still writing…")] if live else [*trim.ending(message), message.notes]
+    ending = [tr("Still writing…")] if live else [*notes.ending(message), message.notes]
     lines = filter(None, [*_parts(message, live=live), *ending])
     return tr("{}: {}").format(speaker, "\n".join(lines))
 
@@ -56,7 +56,7 @@ def _parts(message: Message, *, live: bool) -> Iterator[str]:
                     return
                 room -= len(text)
             case Reasoning():
-                yield trim.fold_title(part, live=live and not after)
+                yield notes.fold_title(part, live=live and not after)
             case ToolCall(name=name):
                 state = cards.state_text(after, live=live) if isinstance(after, ToolResult) else ""
                 yield ". ".join(filter(None, (tr("Tool call: {}").format(name[:200]), state)))

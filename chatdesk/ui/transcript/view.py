@@ -30,8 +30,8 @@ from chatdesk.ui.transcript.formulas import Formulas
 from chatdesk.ui.transcript.layout import Layout, Placed
 from chatdesk.ui.transcript.look import Look
 from chatdesk.ui.transcript.marks import Marks
-from chatdesk.ui.transcript.row import Action, Control
-from chatdesk.ui.transcript.rows import RowMaker
+from chatdesk.ui.transcript.rows.controls import Action, Control
+from chatdesk.ui.transcript.rows.maker import RowMaker
 from chatdesk.ui.transcript.stops import Stop
 from chatdesk.ui.widgets.controls import Button, Tone
 from chatdesk.ui.words import tr

@@ -16,7 +16,7 @@ _DELIMITER = re.compile(r":?-+:?")
 _CODE = re.compile(CODE)
 
 
-class Rows(Leaf):
+class TableRows(Leaf):
     """An open table. Its text is the unfinished row; an overlong row goes on in further pieces."""
 
     def __init__(self, sheet: Sheet, start: int, header: list[str], alignments: list[Alignment]) -> None:

@@ -8,7 +8,8 @@ from PySide6.QtGui import QBrush, QPainter, QPixmap, QTransform
 
 from chatdesk.model import Attachment
 from chatdesk.ui.transcript.look import CARD_RADIUS, Look
-from chatdesk.ui.transcript.row import Action, Control, Offer, Row
+from chatdesk.ui.transcript.rows.controls import Action, Control, Offer
+from chatdesk.ui.transcript.rows.row import Row
 from chatdesk.ui.widgets.icons import fill_rounded, paint_icon
 from chatdesk.ui.words import tr
 

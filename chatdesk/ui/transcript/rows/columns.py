@@ -3,8 +3,8 @@
 from functools import lru_cache
 
 from chatdesk.markup.pieces import Table
-from chatdesk.ui.transcript.blocks import CELL_GAP
 from chatdesk.ui.transcript.look import Look
+from chatdesk.ui.transcript.rows.pieces import CELL_GAP
 
 _STEP = 12  # widths grow in steps, so that a streaming table is seldom laid out again
 _NARROWEST = 130  # a column is not squeezed below this; the table scrolls instead

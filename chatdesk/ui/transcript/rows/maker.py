@@ -10,13 +10,14 @@ from chatdesk.markup.highlight import Highlighter
 from chatdesk.markup.pieces import Code, Kind, Piece, Table
 from chatdesk.model import Attachment, ToolCall, ToolResult
 from chatdesk.recent import Recent
-from chatdesk.ui.transcript import cards, files, trim
-from chatdesk.ui.transcript.blocks import BlockRow, Colours, Setting, indents
 from chatdesk.ui.transcript.bubble import FOLD, FOOT, HEAD, NOTE, Bubble, Slot
-from chatdesk.ui.transcript.columns import column_widths
 from chatdesk.ui.transcript.formulas import Formulas
 from chatdesk.ui.transcript.look import BLOCK_GAP, Look
-from chatdesk.ui.transcript.row import Action, Row
+from chatdesk.ui.transcript.rows import cards, edges, files, notes
+from chatdesk.ui.transcript.rows.columns import column_widths
+from chatdesk.ui.transcript.rows.controls import Action
+from chatdesk.ui.transcript.rows.pieces import BlockRow, Colours, Setting, indents
+from chatdesk.ui.transcript.rows.row import Row
 
 _ROWS_KEPT = 256
 _UNSCANNED = 4000  # the height of a long message until it has been scanned
@@ -46,10 +47,10 @@ class RowMaker:
         key = (message.id, slot, width)
         if slot.place == HEAD:
             is_cut = bubble.is_cut_above
-            head = partial(trim.head_row, message.depth, width, self.room, look, is_cut_above=is_cut)
+            head = partial(edges.head_row, message.depth, width, self.room, look, is_cut_above=is_cut)
             return self._cached(key, head, (message.depth, is_cut, self.room))
         if slot.place == FOOT:
-            foot = partial(trim.foot_row, message, width, self.room, look, live=live)
+            foot = partial(edges.foot_row, message, width, self.room, look, live=live)
             return self._cached(key, foot, (message, live, self.room))
         if slot.place == NOTE:
             return self._note(bubble, key, width)
@@ -107,8 +108,8 @@ class RowMaker:
                 cards.call_row, part.name, result, width, look, is_open=is_open, live=live, top=top
             )
             return self._cached(key, card, (part.name, result, is_open, live))
-        title = trim.fold_title(part, live=live and place == len(bubble.sections) - 1)
-        fold = partial(trim.fold_row, title, width, look, is_open=is_open, top=top // 2)
+        title = notes.fold_title(part, live=live and place == len(bubble.sections) - 1)
+        fold = partial(notes.fold_row, title, width, look, is_open=is_open, top=top // 2)
         return self._cached(key, fold, (title, is_open))
 
     def _result(self, bubble: Bubble, key: Hashable, place: int, result: ToolResult, width: int) -> Row:
@@ -149,13 +150,13 @@ class RowMaker:
         if not bubble.ready:
             return self._cached(key, lambda: Row(_UNSCANNED))
         if bubble.reply and MORE_ROUNDS in bubble.reply.questions:
-            return self._cached(key, lambda: trim.rounds_row(width, self.look, self._keys), MORE_ROUNDS)
+            return self._cached(key, lambda: notes.rounds_row(width, self.look, self._keys), MORE_ROUNDS)
         if bubble.reply:
-            text = trim.waiting_text(bubble.reply)
-            return self._cached(key, lambda: trim.waiting_row(text, width, self.look), text)
+            text = notes.waiting_text(bubble.reply)
+            return self._cached(key, lambda: notes.waiting_row(text, width, self.look), text)
         alone = bubble.slot(1).place == NOTE
         return self._cached(
-            key, lambda: trim.ending_row(bubble.message, width, self.look, alone=alone), bubble.message
+            key, lambda: notes.ending_row(bubble.message, width, self.look, alone=alone), bubble.message
         )
 
     def _block(self, bubble: Bubble, slot: Slot, width: int) -> Row:

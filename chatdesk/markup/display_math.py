@@ -15,7 +15,7 @@ _CLOSERS = {"$$": "$$", r"\[": r"\]"}
 _TO_NEXT_MARK = re.compile(r"(?>(?:[^\\$`]|\\(?![\[\]]).?|\$(?!\$))*)")
 
 
-class Formula(Prose):
+class DisplayMath(Prose):
     """While it is open it shows as the rest of `paragraph`, in whose text its opener is `at`."""
 
     def __init__(self, paragraph: Prose, at: int) -> None:
@@ -59,7 +59,7 @@ def split_at_mark(text: str) -> tuple[str, str]:
     return text[:at], text[at:]
 
 
-def formula_at_start(line: Line, paragraph: Prose | None) -> Formula | Piece | None:
+def formula_at_start(line: Line, paragraph: Prose | None) -> DisplayMath | Piece | None:
     """The formula that a line begins or is, unless it ends one that began in a sentence."""
     opener = line.body[:2]
     if opener not in _CLOSERS:
@@ -72,17 +72,17 @@ def formula_at_start(line: Line, paragraph: Prose | None) -> Formula | Piece | N
         return None
     if opener == "$$" and paragraph and _has_open(paragraph.text, opener) and opener in mask(paragraph.text):
         return None
-    return Formula(Prose(line.start, line.body), 0)
+    return DisplayMath(Prose(line.start, line.body), 0)
 
 
-def formula_at_end(line: Line, paragraph: Prose) -> Formula | None:
+def formula_at_end(line: Line, paragraph: Prose) -> DisplayMath | None:
     """The formula whose opener ends the line that the paragraph has just taken."""
     text = line.body.rstrip(" \t")
     opener = text[-2:]
     if opener not in _CLOSERS or not line.whole or text.endswith("$$$"):
         return None
     if _has_open(paragraph.text, opener) and mask(text).endswith(opener):
-        return Formula(paragraph, paragraph.text.rindex(opener))
+        return DisplayMath(paragraph, paragraph.text.rindex(opener))
     return None
 
 

@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QLinearGradient, QPainter, QPainterPath
 
 from chatdesk.ui.theme import Colours
 from chatdesk.ui.transcript.look import Face
-from chatdesk.ui.transcript.row import Card, Drawing, Row
+from chatdesk.ui.transcript.rows.row import Card, Drawing, Row
 from chatdesk.ui.widgets.icons import fill_rounded, paint_line
 
 _FADE = 28

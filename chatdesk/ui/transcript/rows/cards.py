@@ -7,10 +7,11 @@ from PySide6.QtCore import QPointF, QRectF
 
 from chatdesk.markup.pieces import Span
 from chatdesk.model import CallState, ToolResult
-from chatdesk.ui.transcript import shapes
 from chatdesk.ui.transcript.look import BLOCK_GAP, CARD_RADIUS, Look
-from chatdesk.ui.transcript.row import Action, Card, Control, Drawing, Offer, Row, control_width
-from chatdesk.ui.transcript.text import TextBox
+from chatdesk.ui.transcript.rows import shapes
+from chatdesk.ui.transcript.rows.controls import Action, Control, Offer, control_width
+from chatdesk.ui.transcript.rows.row import Card, Drawing, Row
+from chatdesk.ui.transcript.rows.text_box import TextBox
 from chatdesk.ui.widgets.icons import paint_icon
 from chatdesk.ui.words import tr
 

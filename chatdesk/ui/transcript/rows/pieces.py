@@ -13,11 +13,12 @@ from chatdesk import markup
 from chatdesk.markup import shown
 from chatdesk.markup.highlight import Colour
 from chatdesk.markup.pieces import Item, Kind, Piece, Quote, Span, Style
-from chatdesk.ui.transcript import shapes
 from chatdesk.ui.transcript.formulas import SCALE, Formulas, paint_formula
 from chatdesk.ui.transcript.look import BLOCK_GAP, CARD_RADIUS, Face, Look
-from chatdesk.ui.transcript.row import Action, Card, Control, Drawing, Row, control_width
-from chatdesk.ui.transcript.text import TextBox, is_right_to_left
+from chatdesk.ui.transcript.rows import shapes
+from chatdesk.ui.transcript.rows.controls import Action, Control, control_width
+from chatdesk.ui.transcript.rows.row import Card, Drawing, Row
+from chatdesk.ui.transcript.rows.text_box import TextBox, is_right_to_left
 from chatdesk.ui.widgets.icons import fill_rounded, paint_icon
 from chatdesk.ui.words import tr
 
