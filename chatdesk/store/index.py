@@ -19,12 +19,14 @@ _TEXTS = {
     MESSAGES: "SELECT message_id, text || words FROM parts ORDER BY message_id, place",
     TITLES: "SELECT number, title FROM chats ORDER BY number",
 }
+_SLICE = 100_000  # characters, as a regular expression holds up every other thread
 _MOST_LEVELS = 1500  # in SQLite 3.40 each `optimize` adds two, and an index with 2,000 reads as corrupt
 
 
 def spaced(text: str) -> str:
     """Each CJK, Thai or Lao character, `+` and `#` becomes a word, so that a phrase finds any run of them."""
-    return re.sub(_OWN_WORDS, lambda run: f" {' '.join(run[0])} ", text)
+    slices = (text[start : start + _SLICE] for start in range(0, len(text), _SLICE))
+    return "".join(re.sub(_OWN_WORDS, lambda run: f" {' '.join(run[0])} ", each) for each in slices)
 
 
 def add(db: sqlite3.Connection, table: str, key: int, text: str) -> None:
