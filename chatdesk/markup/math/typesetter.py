@@ -3,9 +3,9 @@
 import json
 import subprocess
 import threading
-from collections import deque
 from concurrent.futures import Future
 from contextlib import suppress
+from queue import Empty, SimpleQueue
 
 from chatdesk import children
 from chatdesk.markup.math.formula import Formula, from_line
@@ -16,59 +16,49 @@ _Job = tuple[Future[Formula | None], str, bool]
 
 
 class Typesetter:
-    """Sets formulas in the order asked. Its process, and the thread that feeds it, end when idle."""
+    """Sets formulas in the order asked, for one asking thread. Its process ends when idle."""
 
     def __init__(self, *, formula_seconds: float = 3, idle_seconds: float = 60) -> None:
         self._formula_seconds = formula_seconds
         self._idle_seconds = idle_seconds
-        self._changed = threading.Condition()
-        self._jobs: deque[_Job] = deque()
-        self._thread: threading.Thread | None = None
+        self._jobs = SimpleQueue[_Job | None]()  # None ends the thread
+        self._thread = threading.Thread(target=self._serve, name="typesetter", daemon=True)
         self._process: subprocess.Popen[bytes] | None = None
         self._is_closed = False
 
     def request(self, tex: str, display: bool) -> Future[Formula | None]:
         """The result is None if the formula cannot be set. Callbacks may run on another thread."""
         future: Future[Formula | None] = Future()
-        with self._changed:
-            if self._is_closed or len(tex) > _MAX_SOURCE:
-                future.set_result(None)
-                return future
-            self._jobs.append((future, tex, display))
-            self._changed.notify()
-            if self._thread is None:
-                self._thread = threading.Thread(target=self._serve, name="typesetter", daemon=True)
+        if self._is_closed or len(tex) > _MAX_SOURCE:
+            future.set_result(None)
+        else:
+            self._jobs.put((future, tex, display))
+            if not self._thread.is_alive():
                 self._thread.start()
         return future
 
     def close(self) -> None:
         """Ends the process at once. What was still to be set yields None."""
-        with self._changed:
-            self._is_closed = True
-            self._changed.notify()
-            thread = self._thread
+        self._is_closed = True
+        self._jobs.put(None)
         if process := self._process:
             process.kill()
-        if thread:
-            thread.join()
+        if self._thread.is_alive():
+            self._thread.join()
 
     def _serve(self) -> None:
         while job := self._next_job():
             future, tex, display = job
             if future.set_running_or_notify_cancel():
                 future.set_result(None if self._is_closed else self._set(tex, display))
+        self._end_process()
 
     def _next_job(self) -> _Job | None:
-        with self._changed:
-            self._changed.wait_for(lambda: self._jobs or self._is_closed, self._idle_seconds)
-            if self._jobs:
-                return self._jobs.popleft()
-        self._end_process()  # outside the lock, so that `request` never waits for it
-        with self._changed:
-            if self._jobs:
-                return self._jobs.popleft()
-            self._thread = None
-            return None
+        try:
+            return self._jobs.get(timeout=self._idle_seconds)
+        except Empty:
+            self._end_process()
+            return self._jobs.get()
 
     def _set(self, tex: str, display: bool) -> Formula | None:
         if self._process and self._process.poll() is not None:

@@ -87,9 +87,8 @@ def test_an_idle_process_ends_and_the_next_formula_starts_another(qtbot, start):
     typesetter = start(idle_seconds=0.01)
     assert answer(typesetter, "x")
 
-    qtbot.waitUntil(lambda: typesetter._thread is None)
+    qtbot.waitUntil(lambda: not workers())
 
-    assert not workers()
     assert answer(typesetter, "y")
 
 
