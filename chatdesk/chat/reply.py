@@ -71,6 +71,7 @@ class Reply:
         self.sources: dict[int, str] = {}
         self._changed, self._asked = changed, asked
         self._parts: list[_Growing] = []
+        self._final_parts: tuple[Part, ...] = ()  # joined once for all its readers
         self._open: dict[str | int, _Growing] = {}  # this round's "text", "reasoning", and calls by index
         self._began, self._first_output = self.waiting_since, 0.0
         self._last_output = self._earlier_seconds = 0.0
@@ -180,9 +181,12 @@ class Reply:
     def message(self) -> Message:
         """All of it so far."""
         finished = self.finished or Finished(Outcome.INTERRUPTED)
+        parts = self._final_parts or tuple(part for _, part in self.read({}))
+        if self.finished:
+            self._final_parts = parts
         return replace(
             self.stored,
-            parts=tuple(part for _, part in self.read({})),
+            parts=parts,
             outcome=finished.outcome,
             failure=finished.failure,
             usage=finished.usage,

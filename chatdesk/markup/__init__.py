@@ -10,12 +10,13 @@ from chatdesk.markup.pieces import FORMULA_MARK, Code, Item, Kind, Piece, Quote,
 
 if TYPE_CHECKING:
     from chatdesk.markup.copying import copy_table, excerpt
-    from chatdesk.markup.document import Document
+    from chatdesk.markup.document import FEED_SIZE, Document
     from chatdesk.markup.html import to_html
     from chatdesk.markup.inline import warm_up
     from chatdesk.markup.search import find, may_contain
 else:
     _MODULES = {
+        "FEED_SIZE": "document",
         "Document": "document",
         "copy_table": "copying",
         "excerpt": "copying",
@@ -28,10 +29,12 @@ else:
     def __getattr__(name: str) -> object:
         if name not in _MODULES:
             raise AttributeError(name)
-        return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+        globals()[name] = getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+        return globals()[name]
 
 
 __all__ = [
+    "FEED_SIZE",
     "FORMULA_MARK",
     "Code",
     "Document",

@@ -3,11 +3,15 @@
 from bisect import bisect_right
 from dataclasses import fields
 from operator import attrgetter
+from typing import Self
 
+from chatdesk.markup.bulk import MANY_PIECES, outlive
 from chatdesk.markup.cuts import LINE_SIZE
 from chatdesk.markup.inline import markdown_spans, typed_spans, visible
 from chatdesk.markup.pieces import Kind, Piece, Span, Style
 from chatdesk.markup.scanner import CodeScanner, MarkdownScanner, Scanner
+
+FEED_SIZE = 4096  # so many characters take a few milliseconds, whatever they are
 
 _content = attrgetter(*(field.name for field in fields(Piece)))
 
@@ -23,9 +27,18 @@ class Document:
         self.typed = typed
         self.pieces: list[Piece] = []
         self._scanner = CodeScanner(code) if code else Scanner() if typed else MarkdownScanner()
-        self._settled = 0  # how many pieces are final
+        self._settled: list[Piece] = []  # those that are final
         self._rest = ""  # the unfinished line, or its last fragment
         self._offset = 0  # of that in the source
+
+    @classmethod
+    def of(cls, text: str, typed: bool = False) -> Self:
+        """For a text that is already whole."""
+        document = cls(typed)
+        for start in range(0, len(text), FEED_SIZE):
+            document.feed(text[start : start + FEED_SIZE])
+        document.finish()
+        return document
 
     @property
     def revision(self) -> int:
@@ -79,11 +92,13 @@ class Document:
         return line[done:]
 
     def _publish(self, provisional: list[Piece]) -> None:
-        settled = self._scanner.sheet.pieces
+        settled, had = self._scanner.sheet.pieces, len(self._settled)
         new = settled + provisional
-        for index, old in enumerate(self.pieces[self._settled : self._settled + len(new)]):
+        for index, old in enumerate(self.pieces[had : had + len(new)]):
             if _content(old) == _content(new[index]):
                 new[index] = old
-        self.pieces[self._settled :] = new
-        self._settled += len(settled)
+        self.pieces[had:] = new
+        self._settled += new[: len(settled)]
         settled.clear()
+        if had < MANY_PIECES <= len(self._settled):
+            outlive(self, self._settled)

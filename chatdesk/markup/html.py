@@ -14,9 +14,7 @@ _TAGS = {Style.ITALIC: "em", Style.BOLD: "strong", Style.STRIKE: "del"}
 
 def to_html(source: str) -> str:
     """The HTML for Markdown source, from the same pieces and spans that the window shows."""
-    document = Document()
-    document.feed(source)
-    document.finish()
+    document = Document.of(source)
     return render(join_cuts(Block(piece, document.spans(piece)) for piece in document.pieces))
 
 

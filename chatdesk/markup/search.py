@@ -12,6 +12,7 @@ Match = tuple[int, int, int]  # a piece's start, and a range in its shown text
 
 _SLICE_SECONDS = 0.003
 _WORDS_CHECKED = 4
+_LONGEST_CHECKED = 200_000  # characters, as the check cannot pause
 _WORD = re.compile(r"[^\W_]{1,16}")
 _LETTER_ENTITY = re.compile(r"&(?!amp;|lt;|gt;|quot;|nbsp;)#?\w{1,32};")
 _HIDDEN = r"[\s*_~`<>!\[\]\\]"
@@ -37,6 +38,8 @@ def find(document: Document, query: str) -> Iterator[list[Match]]:
 
 def may_contain(source: str, query: str) -> bool:
     """False only if the text shown for this source cannot hold the query."""
+    if len(source) > _LONGEST_CHECKED:
+        return True
     text = _fold(source)
     if all(word.search(text) for word in _word_patterns(query)):
         return True

@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QApplication
 
 from chatdesk.model import Outcome
 from chatdesk.store import messages
+from tests.markup.math.test_typesetter import workers
 
 
 @pytest.fixture
@@ -48,6 +49,32 @@ def test_each_streams_and_stops_by_itself_and_the_chat_goes_on_with_the_pick(use
     assert server.requests[-1].body["model"] == "large"
     assert server.requests[-1].turns[-2].endswith("I am large, at last")
     assert user.db.read(messages.page, user.pane.chat_id)[3].versions == 2
+
+
+def test_one_process_sets_the_formulas_of_all_columns_and_then_of_the_chat(user, race):
+    def are_set(view):
+        rows = [placed.row for placed in view.stack.placed]
+        return any(row.clip for row in rows) and not any(row.awaited for row in rows)
+
+    for name, response in race.items():
+        response.say(f"\n\n$$x_{{{name}}}$$").finish()
+    user.waits_until(lambda: all(are_set(column.view) for column in user.window.board.columns))
+    [worker] = workers()
+    user.presses("Alt+2")
+    user.waits_until(lambda: user.view.isVisible() and are_set(user.view))
+    assert workers() == [worker]
+
+
+def test_a_column_gives_its_figures_above_the_reply_and_not_again_below(user, race):
+    def foot(view):
+        return view.stack.placed[-1].row
+
+    large = user.window.board.columns[1]
+    usage = {"prompt_tokens": 9, "completion_tokens": 7, "prompt_tokens_details": {"cached_tokens": 4}}
+    race["large"].finish(usage=usage)
+    user.waits_until(lambda: large.figures.text().endswith("4 cached"))
+    assert foot(large.view).controls
+    assert not foot(large.view).under
 
 
 def test_in_a_narrow_window_they_are_tabs(user, race):

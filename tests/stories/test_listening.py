@@ -180,6 +180,14 @@ def test_a_long_reply_is_read_in_part_and_then_by_the_page(heard, user, server):
     user.waits_until(lambda: heard[-1].startswith("Paragraph") and heard[-1] in user.screen())
 
 
+def test_a_page_that_is_read_out_names_its_tool_calls(heard, user, server):
+    server.will_stream().say("Paragraph\n\n" * 60).call("look").finish()
+    user.sends("Go")
+    user.waits_for_the_reply()
+    user.presses("Ctrl+Up", "End")
+    user.waits_until(lambda: heard[-1].startswith("Paragraph") and "Tool call: look. Not run" in heard[-1])
+
+
 def test_compared_replies_are_announced_once_each(heard, user, race):  # noqa: F811
     heard.clear()
     assert [items(column.view)[0].split(":")[0] for column in user.window.board.columns] == ["tiny", "large"]

@@ -1,5 +1,7 @@
 """Scrolling, finding, zooming, and what is painted."""
 
+import gc
+
 import pytest
 from PySide6.QtCore import QPoint, QRect
 from PySide6.QtWidgets import QApplication
@@ -8,6 +10,7 @@ from chatdesk.model import Role, Text
 from chatdesk.store import chats, messages
 from chatdesk.ui import theme
 from tests.hostile import HOSTILE
+from tests.markup.test_bulk import USUAL
 
 LINES = "".join(f"Paragraph {n}.\n\n" for n in range(200))
 MIXED = (
@@ -41,6 +44,29 @@ def test_the_view_follows_a_reply_only_from_the_bottom(user, server):
 
     user.clicks(user.view.latest)
     assert "The end" in user.screen()
+
+
+def test_a_huge_reply_is_held_once_and_let_go_with_its_chat(user, server):
+    source = LINES * 100 + "The end"
+    server.will_say(source)
+    user.sends("Go")
+    user.waits_for_the_reply()
+    user.waits_to_see("The end")
+    shown = user.view.branch.bubble(1).message.parts[0]
+    assert user.awaits(user.view.branch.read(1, 2))[0].parts[0] is shown
+    assert user.transcript() == ["Go", source]
+    assert gc.get_threshold() != USUAL
+
+    user.presses("Ctrl+N")
+    user.waits_until(lambda: gc.get_threshold() == USUAL)
+
+
+def test_the_ring_crosses_a_very_long_text_in_steps(user, server):
+    user.chats(server, "Go", LINES * 6 + "[A link](https://a.test)")
+    user.presses("Ctrl+Up", "Ctrl+Down")
+    assert user.view.stop.said == "Paragraph 199."
+    user.presses("Ctrl+Down")
+    assert user.view.stop.link == "https://a.test"
 
 
 def test_a_touchpad_scrolls_by_the_pixel(user, server):

@@ -2,6 +2,9 @@ from PySide6.QtCore import QObject, QPoint, Qt, QUrl, Slot
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QApplication, QFileDialog
 
+from chatdesk.model import Role, Text
+from chatdesk.store import chats, messages
+
 
 def copied(user):
     QApplication.clipboard().clear()
@@ -41,6 +44,20 @@ def test_select_all_takes_what_is_out_of_sight_with_formulas_as_tex(user, server
     assert copied(user) == f"Go\n\nSo $x^2$ holds.\n\n{body}"
 
 
+def test_a_folded_system_prompt_is_copied_only_once_it_shows(user):
+    def fill(db):
+        chats.touch(db, "imported", "Imported")
+        messages.add(db, "imported", Role.SYSTEM, [Text("Be brief.")])
+        messages.add(db, "imported", Role.USER, [Text("Hello")])
+
+    user.awaits(user.db.write(fill))
+    user.window.workspace.open_chat("imported")
+    user.presses("Ctrl+Up", "Ctrl+A")
+    assert copied(user) == "Hello"
+    user.clicks_control("System prompt")
+    assert copied(user) == "Be brief.\n\nHello"
+
+
 def test_a_selection_survives_streaming(user, server):
     reply = server.will_stream().say("Keep these words")
     user.sends("Go")
@@ -72,7 +89,7 @@ def test_the_menu_fits_what_is_under_it(user, server):
         user.right_clicks(user.point_at(text))
         assert {"Copy link", "Copy code", "Copy table", "Copy selection"} & set(user.menu()) == {title}
         user.picks(title)
-        assert QApplication.clipboard().text().rstrip("\n") == expected
+        user.waits_for_clipboard(expected)
     user.right_clicks(user.point_at("here"))
     user.picks("Copy as plain text")
     user.waits_until(lambda: QApplication.clipboard().text().startswith("A site here\n"))

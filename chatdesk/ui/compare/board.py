@@ -56,15 +56,14 @@ class Board(QWidget):
     def compare(self, message_id: int) -> None:
         """A version that is on the branch, with those nearest to it."""
         shelf, pane = self._workspace.shelf, self._pane
-        ids = list(shelf.unsaved(pane.chat_id)) if len(shelf.unsaved(pane.chat_id)) > 1 else []
-        if message_id not in ids:
+        ids = list(shelf.unsaved(pane.chat_id))
+        if len(ids) < 2 or message_id not in ids:
             ids = shelf.db.read(messages.versions, message_id)
             ids = ids[max(0, min(ids.index(message_id) - 1, len(ids) - MOST_MODELS)) :][:MOST_MODELS]
         self.leave()
         depth = shelf.db.read(branches.depth_of, message_id)
-        self._question.setText(
-            " ".join(pane.view.branch.bubble(depth - 1).message.text[:300].split()) if depth else ""
-        )
+        question = pane.view.branch.bubble(depth - 1).message.text if depth else ""
+        self._question.setText(" ".join(question[:300].split()))
         self._fill([Version(shelf, pane.chat_id, each) for each in ids], front=ids.index(message_id))
 
     def use(self, number: int) -> None:
@@ -98,7 +97,7 @@ class Board(QWidget):
     def _fill(self, versions: Sequence[Version], front: int) -> None:
         pane = self._pane
         for number, version in enumerate(versions):
-            column = Column(version, self._tasks, pane.view.look.zoom, self._keys(number))
+            column = Column(version, self._tasks, pane.view, self._keys(number))
             tab = Button(column.title)
             column.use.clicked.connect(partial(self.use, number))
             column.stop.clicked.connect(partial(self._stop, version))

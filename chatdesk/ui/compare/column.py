@@ -9,7 +9,7 @@ from chatdesk.ui.transcript.actions import Actions
 from chatdesk.ui.transcript.branch import Version
 from chatdesk.ui.transcript.keyboard import Keyboard
 from chatdesk.ui.transcript.layout import SIDE_MARGIN
-from chatdesk.ui.transcript.rows.edges import pace
+from chatdesk.ui.transcript.rows.edges import counted, pace
 from chatdesk.ui.transcript.view import Transcript
 from chatdesk.ui.widgets.controls import Button, Tone, label, line_up
 from chatdesk.ui.words import model_name, tr
@@ -18,10 +18,9 @@ _FIGURES_MS = 500
 
 
 class Column(QWidget):
-    def __init__(self, version: Version, tasks: Tasks, zoom: float, keys: str) -> None:
+    def __init__(self, version: Version, tasks: Tasks, chat: Transcript, keys: str) -> None:
         super().__init__()
-        self.version, self.view = version, Transcript(version, tasks)
-        self.view.restyle(zoom)
+        self.version, self.view = version, Transcript(version, tasks, column_of=chat)
         self.does = Actions(self.view, tasks)
         self.keyboard = Keyboard(self.view, self.does)
         self.title = model_name(version.bubble(0).message.model) or tr("Assistant")
@@ -49,10 +48,10 @@ class Column(QWidget):
         if not self.version.count:
             return
         bubble = self.version.bubble(0)
-        if usage := bubble.message.usage:
-            self.figures.setText(pace(usage.output, bubble.message.seconds))
+        if figures := counted(bubble.message):
+            self.figures.setText(figures)
         else:
-            tokens = estimate_tokens(sum(section.size for section in bubble.sections))
+            tokens = estimate_tokens(bubble.size)
             seconds = bubble.reply.timings[1] if bubble.reply else bubble.message.seconds
             self.figures.setText("~" + pace(tokens, seconds) if tokens else "")
         if self.stop.hasFocus() and not bubble.reply:

@@ -7,12 +7,11 @@ from collections.abc import Iterator, Sequence
 
 from PySide6.QtWidgets import QWidget
 
-from chatdesk.markup.pieces import Kind
+from chatdesk.markup import Document, Kind
 from chatdesk.model import Attachment, Bookmark, Message, Position, Role, Text
 from chatdesk.ui.finders.matching import Matcher
 from chatdesk.ui.loop import Tasks
 from chatdesk.ui.transcript.bubble import HEAD
-from chatdesk.ui.transcript.clipboard import document_of
 from chatdesk.ui.transcript.marks import FAR
 from chatdesk.ui.transcript.stops import Stop
 from chatdesk.ui.transcript.view import Transcript
@@ -86,7 +85,7 @@ def _entries(messages: Sequence[Message]) -> Iterator[Entry]:
             continue
         for place, part in enumerate(message.parts):
             if isinstance(part, Text) and _MAY_HEAD.search(part.text):
-                document = document_of(part.text, message.role)
+                document = Document.of(part.text)
                 for piece in (each for each in document.pieces if each.kind is Kind.HEADING):
                     words = "".join(span.text for span in document.spans(piece)[0])[:_LONGEST]
                     indent = "\u2003" * piece.level

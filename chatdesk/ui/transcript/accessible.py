@@ -257,4 +257,5 @@ class Narrator(QObject):
         view = self._view
         own = [placed for placed in view.stack.placed if placed.bubble.message.depth == view.current]
         if own and own[0].number and (item := self._ringed()):
-            self._list.focus(item, "\n".join(cell.box.text for placed in own for cell in placed.row.cells))
+            texts = (text for p in own for text in (p.row.said, *(cell.box.text for cell in p.row.cells)))
+            self._list.focus(item, "\n".join(filter(None, texts)))

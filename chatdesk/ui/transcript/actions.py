@@ -86,9 +86,7 @@ class Actions(QObject):
 
     def copy_last_code(self) -> None:
         if message := self._last_reply():
-            pieces = clipboard.document_of(message.text, message.role).pieces
-            if code := next((piece.code for piece in reversed(pieces) if piece.code), None):
-                clipboard.put(code_text(code))
+            self._copy(_last_code, message)
 
     def show_menu(self, bubble: Bubble, spot: Spot | None, where: QPoint) -> None:
         menu = new_menu(self._view)
@@ -99,7 +97,7 @@ class Actions(QObject):
             self._add_for_spot(menu, spot)
         menu.addSeparator()
         menu.addAction(tr("Copy message"), lambda: clipboard.put(bubble.snapshot().text))
-        menu.addAction(tr("Copy as plain text"), lambda: self._tasks.start(_copy_plain(bubble.snapshot())))
+        menu.addAction(tr("Copy as plain text"), lambda: self._copy(_plain_text, bubble.snapshot()))
         if failure := message.failure:
             menu.addAction(tr("Copy error"), lambda: clipboard.put(failure.message))
         menu.addAction(tr("Quote in reply"), lambda: self._quote(bubble))
@@ -122,7 +120,16 @@ class Actions(QObject):
             menu.addAction(tr("Save code as…"), lambda: self._save(code))
         if piece and (table := piece.table):
             document = spot.placed.bubble.sections[spot.placed.slot.place].document
-            menu.addAction(tr("Copy table"), lambda: clipboard.put(*markup.copy_table(document, table)))
+            menu.addAction(tr("Copy table"), lambda: self._copy(markup.copy_table, document, table))
+
+    def _copy(self, make: Callable[..., tuple[str, str] | None], *arguments: object) -> None:
+        """The text and the HTML that `make` gives, in a thread, as it reads a whole message."""
+
+        async def copy() -> None:
+            if made := await asyncio.to_thread(make, *arguments):
+                clipboard.put(*made)
+
+        self._tasks.start(copy())
 
     def _quote(self, bubble: Bubble) -> None:
         if self._view.marks.selection:
@@ -144,9 +151,8 @@ class Actions(QObject):
 
     def _save(self, code: Code) -> None:
         async def content() -> bytes:
-            return data
+            return f"{code_text(code)}\n".encode()
 
-        data = f"{code_text(code)}\n".encode()
         ask_to_save(self._view, self._tasks, f"code{file_suffix(code.language)}", content)
 
     def _tick(self, control: Control | None) -> None:
@@ -161,8 +167,10 @@ def code_text(code: Code) -> str:
     return "".join(code.stretches).removesuffix("\n")
 
 
-async def _copy_plain(message: Message) -> None:
-    text, _ = await asyncio.to_thread(
-        lambda: markup.excerpt(clipboard.document_of(message.text, message.role))
-    )
-    clipboard.put(text)
+def _last_code(reply: Message) -> tuple[str, str] | None:
+    document = markup.Document.of(reply.text)
+    return next(((code_text(piece.code), "") for piece in reversed(document.pieces) if piece.code), None)
+
+
+def _plain_text(message: Message) -> tuple[str, str]:
+    return markup.excerpt(markup.Document.of(message.text, typed=message.role is Role.USER))[0], ""

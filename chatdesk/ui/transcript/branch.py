@@ -7,7 +7,7 @@ from dataclasses import replace
 from chatdesk.chat.context import cut_depth
 from chatdesk.chat.conversations import Conversations
 from chatdesk.chat.reply import Reply
-from chatdesk.model import Message
+from chatdesk.model import Message, Outcome
 from chatdesk.recent import Recent
 from chatdesk.store import branches, messages
 from chatdesk.store.database import Database
@@ -16,14 +16,13 @@ from chatdesk.ui.transcript.bubble import Bubble
 _PAGE = 16
 _PAGES_KEPT = 8
 _BUBBLES_KEPT = 64
+_LONG = 250_000  # characters of a message that is not worth reading from the store twice
 
 
 class Branch:
     def __init__(self, db: Database, chat_id: str, unsaved: Callable[[str], Mapping[int, Reply]]) -> None:
         self.chat_id = chat_id
-        self.toggled: set[tuple[int, int]] = (
-            set()
-        )  # the folds that the reader has used, by message id and place
+        self.toggled = set[tuple[int, int]]()  # the folds that the reader has used, by message id and place
         self.db, self._unsaved = db, unsaved
         self._pages = Recent[int, list[Message]](_PAGES_KEPT)
         self._bubbles = Recent[int, Bubble](_BUBBLES_KEPT)
@@ -38,7 +37,7 @@ class Branch:
         """Raises `IndexError` if the stored branch has become shorter since `reload`."""
         start = depth - depth % _PAGE
         if (page := self._pages.use(start)) is None:
-            page = self._pages[start] = self.db.read(self._page, start, start + _PAGE)
+            page = self._pages[start] = self.db.read(self._page, start, start + _PAGE, self._held())
         message = page[depth - start]
         reply = self.reply if self.reply and self.reply.stored.id == message.id else None
         bubble = self._bubbles.use(message.id)
@@ -46,6 +45,8 @@ class Branch:
             bubble.take_news()
         if bubble is None or not (bubble.origin is reply if reply else bubble.message == message):
             bubble = self._bubbles[message.id] = Bubble(message, reply, self.toggled)
+        if not reply:
+            page[depth - start] = bubble.message  # so that long texts are compared once, and held once
         bubble.is_cut_above = depth == self._cut_depth
         return bubble
 
@@ -69,19 +70,27 @@ class Branch:
     async def read(self, start: int, stop: int) -> list[Message]:
         """Whole messages, laid out or not, with all that has arrived of a live one."""
         reply = self.reply
-        found = await self.db.read_long(self._page, start, stop)
+        found = await self.db.read_long(self._page, start, stop, self._held())
         return [
             replace(each, parts=reply.message().parts) if reply and reply.stored.id == each.id else each
             for each in found
         ]
+
+    def _held(self) -> messages.Held:
+        """A reply that counts as interrupted may be growing in another process, so it is read again."""
+        long = (
+            each.snapshot() for each in self._bubbles.values() if each.size > _LONG and not each.is_growing
+        )
+        held = {each.id: each.parts for each in long if each.outcome is not Outcome.INTERRUPTED}
+        return (held | {self.reply.stored.id: ()}) if self.reply else held
 
     def _survey(self, db: sqlite3.Connection) -> tuple[int, int, int | None]:
         """The number of messages, the id of the last, and where older turns were left out."""
         count = branches.count(db, self.chat_id)
         return count, branches.leaf(db, self.chat_id) or 0, cut_depth(db, self.chat_id, count)
 
-    def _page(self, db: sqlite3.Connection, start: int, stop: int) -> list[Message]:
-        return messages.page(db, self.chat_id, start, stop)
+    def _page(self, db: sqlite3.Connection, start: int, stop: int, held: messages.Held) -> list[Message]:
+        return messages.page(db, self.chat_id, start, stop, held)
 
 
 class Version(Branch):
@@ -97,5 +106,5 @@ class Version(Branch):
     def _survey(self, db: sqlite3.Connection) -> tuple[int, int, int | None]:
         return int(self.message_id in messages.versions(db, self.message_id)), self.message_id, None
 
-    def _page(self, db: sqlite3.Connection, start: int, stop: int) -> list[Message]:
-        return messages.alone(db, self.message_id)[start:stop]
+    def _page(self, db: sqlite3.Connection, start: int, stop: int, held: messages.Held) -> list[Message]:
+        return messages.alone(db, self.message_id, held)[start:stop]

@@ -2,6 +2,7 @@
 
 import time
 from bisect import bisect_right
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import takewhile
@@ -28,8 +29,7 @@ from chatdesk.model import (
 HEAD, NOTE, FOOT = -1, 2**30, 2**30 + 1
 FOLD = -1  # the `piece` of the line that opens and closes a part
 
-_FEED = 8192  # characters at a time
-_FEED_SECONDS = 0.008
+_SCAN_SECONDS = 0.008
 _FIXED_ROW = 40  # a row with no text weighs on the scroll bar like so many characters
 
 
@@ -44,32 +44,33 @@ class Section:
     def __init__(self, part: Part, role: Role) -> None:
         self.part = part  # of a live reply: its latest gain, which has the current details
         self.is_card = isinstance(part, ToolCall | ToolResult)
-        code = "json" if isinstance(part, ToolCall) else "text" * self.is_card
+        code = "json" if isinstance(part, ToolCall) else "text" if self.is_card else ""
         self.document = markup.Document(typed=role is Role.USER, code=code)
         self.folds = not isinstance(part, Text) or role is Role.SYSTEM
         self.size = 0
-        self._backlog = ""
-        self._fed = 0
+        self._backlog: deque[str] = deque()
+        self._fed = 0  # of the first text in the backlog
         self._finished = False
         self.extend(part)
 
     def extend(self, gain: Part) -> None:
-        text = source_of(gain)
-        self.part, self._backlog, self._fed = gain, self._backlog[self._fed :] + text, 0
-        self.size += len(text)
+        self.part = gain
+        self._backlog.append(source_of(gain))
+        self.size += len(self._backlog[-1])
 
-    def scan(self, *, whole: bool) -> bool:
-        """Do a few milliseconds of work, and say whether that was all. `whole` text will not grow."""
-        deadline = time.perf_counter() + _FEED_SECONDS
-        while self._fed < len(self._backlog):
-            if time.perf_counter() > deadline:
-                return False
-            self.document.feed(self._backlog[self._fed : self._fed + _FEED])
-            self._fed += _FEED
+    def scan(self, *, whole: bool) -> Iterator[None]:
+        """Pauses before each short step, where it may also be dropped. `whole` text will not grow."""
+        while self._backlog:
+            yield
+            text = self._backlog[0]
+            self.document.feed(text[self._fed : self._fed + markup.FEED_SIZE])
+            self._fed += markup.FEED_SIZE
+            if self._fed >= len(text):
+                self._backlog.popleft()
+                self._fed = 0
         if whole and not self._finished:
             self._finished = True
             self.document.finish()
-        return True
 
 
 class Bubble:
@@ -88,6 +89,15 @@ class Bubble:
         self._runs: list[tuple[int, int]] = []  # each place in order, with the index of its first slot
         self._starts = [0]
         self.take_news()
+
+    @property
+    def size(self) -> int:
+        """In characters."""
+        return sum(section.size for section in self.sections)
+
+    @property
+    def is_growing(self) -> bool:
+        return bool(self.reply and not self.reply.finished)
 
     def snapshot(self) -> Message:
         if not self.reply:
@@ -135,8 +145,11 @@ class Bubble:
         return [p for p in (part, *takewhile(_is_own_file, after)) if isinstance(p, Attachment)]
 
     def scan(self) -> None:
+        """Do a few milliseconds of work on the parts that are open."""
+        deadline = time.perf_counter() + _SCAN_SECONDS
         opened = (section for place, section in enumerate(self.sections) if self.is_open(place))
-        self.behind = not all(section.scan(whole=not self.reply) for section in opened)
+        steps = (step for section in opened for step in section.scan(whole=not self.reply))
+        self.behind = any(time.perf_counter() > deadline for _ in steps)
         self.ready = self.ready or not self.behind
         self._runs, self._starts = [], [0]
         for place, first, count in self._count_slots():

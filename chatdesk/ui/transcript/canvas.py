@@ -14,8 +14,9 @@ from chatdesk.ui.transcript.bubble import FOOT, HEAD
 from chatdesk.ui.transcript.layout import Placed
 from chatdesk.ui.transcript.look import AVATAR, GUTTER, PAD_X, PAD_Y, RADIUS, Look
 from chatdesk.ui.transcript.rows.controls import Control
-from chatdesk.ui.transcript.rows.row import Mark, Row
+from chatdesk.ui.transcript.rows.row import Row
 from chatdesk.ui.transcript.rows.shapes import paint_slab
+from chatdesk.ui.transcript.rows.text_box import Mark
 from chatdesk.ui.transcript.stops import Stop
 from chatdesk.ui.widgets.icons import paint_badge
 from chatdesk.ui.words import tr

@@ -1,7 +1,5 @@
 """Puts parts of a chat on the clipboard."""
 
-from __future__ import annotations
-
 import asyncio
 from collections.abc import Iterable, Iterator
 
@@ -9,9 +7,9 @@ from PySide6.QtCore import QMimeData
 from PySide6.QtGui import QClipboard, QGuiApplication
 
 from chatdesk import markup
-from chatdesk.model import Message, Position, Role, Text, ToolCall, source_of
+from chatdesk.model import Message, Position
 from chatdesk.ui.transcript.branch import Branch
-from chatdesk.ui.transcript.bubble import Section
+from chatdesk.ui.transcript.bubble import Bubble
 
 
 def put(text: str, html: str = "", mode: QClipboard.Mode = QClipboard.Mode.Clipboard) -> None:
@@ -20,13 +18,6 @@ def put(text: str, html: str = "", mode: QClipboard.Mode = QClipboard.Mode.Clipb
     if html:
         data.setHtml(f'<meta charset="utf-8">{html}')
     QGuiApplication.clipboard().setMimeData(data, mode)
-
-
-def document_of(text: str, role: Role) -> markup.Document:
-    document = markup.Document(typed=role is Role.USER)
-    document.feed(text)
-    document.finish()
-    return document
 
 
 async def between(branch: Branch, start: Position, end: Position) -> tuple[str, str]:
@@ -45,14 +36,11 @@ def _excerpts(
 ) -> Iterator[tuple[str, str]]:
     first, last = (start.depth, start.part), (end.depth, end.part)
     for message in messages:
-        for place, part in enumerate(message.parts):
+        bubble = Bubble(message, None, toggled)
+        for place, section in enumerate(bubble.sections):
             here = (message.depth, place)
-            is_shown = isinstance(part, Text) or isinstance(part, ToolCall) != (
-                (message.id, place) in toggled
-            )
-            if is_shown and first <= here <= last and source_of(part):
-                section = Section(part, message.role)
-                while not section.scan(whole=True):
+            if first <= here <= last and section.size and bubble.is_open(place):
+                for _ in section.scan(whole=True):
                     pass
                 yield markup.excerpt(
                     section.document,

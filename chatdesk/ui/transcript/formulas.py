@@ -21,10 +21,10 @@ _PATIENT_MS = 120
 
 
 class Formulas:
-    def __init__(self, arrived: Callable[[], None]) -> None:
+    def __init__(self, arrived: Callable[[], None], borrowed: Typesetter | None = None) -> None:
         self.known = Recent[Source, Formula | None](_KEPT)  # None: it cannot be set
         self._arrived = arrived
-        self._typesetter = Typesetter()
+        self.typesetter, self._owns_typesetter = borrowed or Typesetter(), not borrowed
         self._wanted: Sequence[Source] = ()
         self._asked: dict[Source, asyncio.Future[Formula | None]] = {}
         self._pause = QTimer(singleShot=True, interval=_PATIENT_MS)
@@ -43,7 +43,8 @@ class Formulas:
 
     def close(self) -> None:
         self.want((), fleeting=False)
-        self._typesetter.close()
+        if self._owns_typesetter:
+            self.typesetter.close()
 
     def _ask_for_one(self) -> None:
         if self._wanted:
@@ -51,7 +52,7 @@ class Formulas:
 
     def _ask(self, source: Source) -> None:
         if source not in self._asked and source not in self.known:
-            self._asked[source] = asyncio.wrap_future(self._typesetter.request(*source))
+            self._asked[source] = asyncio.wrap_future(self.typesetter.request(*source))
             self._asked[source].add_done_callback(partial(self._keep, source))
 
     def _keep(self, source: Source, result: asyncio.Future[Formula | None]) -> None:

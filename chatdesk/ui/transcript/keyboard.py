@@ -53,7 +53,7 @@ class Keyboard(QObject):
 
     def __init__(self, view: Transcript, actions: Actions) -> None:
         super().__init__(view)
-        self._view, self.does = view, actions
+        self.view, self.does = view, actions
         self.rebound: Mapping[str, str] = {}
         key = Qt.Key
         self._scrolls: dict[int, Callable[[], object]] = {
@@ -69,24 +69,20 @@ class Keyboard(QObject):
         view.installEventFilter(self)
         view.viewport().installEventFilter(self)
 
-    @property
-    def view(self) -> Transcript:
-        return self._view
-
     def rebind(self, keys: Mapping[str, str]) -> None:
         """By title, in place of those in `KEYS`."""
         self.rebound = keys
 
     def step(self, by: int, *, whole: bool = False) -> None:
         """Move the ring to the next message, or unless `whole` to what stands in one on the way."""
-        view = self._view
+        view = self.view
         if not view.isVisible():
             return
         if view.current is None:
             if by < 0 and view.stack.placed:
                 self.visit(view.stack.placed[-1].bubble.message.depth)
             return
-        depth, stop = min(view.current, view.branch.count - 1), self._stop
+        depth, stop = min(view.current, view.branch.count - 1), view.ringed_stop
         if by < 0 and not stop:
             depth -= 1
         found = None if whole or depth < 0 else stops.following(view.branch.bubble(depth), stop, by)
@@ -97,7 +93,7 @@ class Keyboard(QObject):
             self.visit(depth, found)
 
     def visit(self, depth: int, stop: stops.Stop | None = None) -> None:
-        view = self._view
+        view = self.view
         view.setFocus()
         if stop:
             start = replace(stop.first, offset=stop.words.start if stop.words else 0)
@@ -114,7 +110,7 @@ class Keyboard(QObject):
     def copy(self) -> None:
         if (bubble := self._bubble()) is None:
             return
-        if not (stop := self._stop):
+        if not (stop := self.view.ringed_stop):
             clipboard.put(bubble.snapshot().text)
         elif stop.code:
             clipboard.put(code_text(stop.code))
@@ -128,7 +124,7 @@ class Keyboard(QObject):
     def activate(self) -> None:
         if (bubble := self._bubble()) is None:
             return
-        if not (stop := self._stop):
+        if not (stop := self.view.ringed_stop):
             for place, section in enumerate(bubble.sections):
                 if section.folds and not section.is_card:
                     self.does.fold(bubble, place)
@@ -138,8 +134,8 @@ class Keyboard(QObject):
             self.does.fold(bubble, stop.last.part)
 
     def answer(self, action: Action) -> None:
-        if (stop := self._stop) and (bubble := self._bubble()) and bubble.reply:
-            answer_at(self._view, bubble.reply, stop.first.part, action)
+        if (stop := self.view.ringed_stop) and (bubble := self._bubble()) and bubble.reply:
+            answer_at(self.view, bubble.reply, stop.first.part, action)
 
     def sideways(self, direction: int) -> None:
         """Scroll a wide block of the message while one in sight can, or else change its version."""
@@ -155,7 +151,7 @@ class Keyboard(QObject):
         return False
 
     def _press(self, event: QKeyEvent) -> bool:
-        view = self._view
+        view = self.view
         if event.matches(QKeySequence.StandardKey.SelectAll):
             view.marks.anchor, view.marks.head = Position(0, HEAD), Position(view.branch.count - 1, FOOT)
             view.refresh()
@@ -189,13 +185,9 @@ class Keyboard(QObject):
         pressed = QKeySequence(QKeyCombination(held, Qt.Key(event.key()))).toString()
         return next((key for key in KEYS if pressed in self.rebound.get(key.title, key.keys).split()), None)
 
-    @property
-    def _stop(self) -> stops.Stop | None:
-        return self._view.stop if self._view.current is not None else None
-
     def _bubble(self) -> Bubble | None:
         """The message that the keyboard is on; failing that, the one last clicked or the last in sight."""
-        view = self._view
+        view = self.view
         if not view.stack.placed:
             return None
         clicked = view.marks.head.depth if view.marks.head else None
@@ -203,7 +195,7 @@ class Keyboard(QObject):
         return view.stack.placed[-1].bubble if depth is None else view.branch.bubble(depth)
 
     def show_menu(self, point: QPoint | None = None) -> None:
-        view = self._view
+        view = self.view
         if point is not None:
             if spot := spot_at(view, QPointF(point)):
                 self.does.show_menu(spot.placed.bubble, spot, view.viewport().mapToGlobal(point))
@@ -215,7 +207,7 @@ class Keyboard(QObject):
     def _nudge(self, direction: int) -> bool:
         """Whether a wide block of the message was in sight and could scroll."""
         bubble = self._bubble()
-        wide = (each for each in self._view.stack.placed if each.bubble is bubble and each.row.scrolls_with)
+        wide = (each for each in self.view.stack.placed if each.bubble is bubble and each.row.scrolls_with)
         if found := next((each for each in wide if each.row.can_scroll(direction)), None):
-            self._view.nudge_sideways(found, direction * 2 * _STEP)
+            self.view.nudge_sideways(found, direction * 2 * _STEP)
         return bool(found)

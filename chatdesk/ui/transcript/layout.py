@@ -130,10 +130,8 @@ class Layout:
         bubble = self._bubble(self.branch.depth_at(line))[0]
         within = min((line - bubble.message.top) / bubble.lines, 1.0)
         number = max(0, bisect_right(range(bubble.count), within, key=bubble.share_above) - 1)
-        placed, start, end = (
-            self._place(bubble.message.depth, number),
-            *map(bubble.share_above, (number, number + 1)),
-        )
+        placed = self._place(bubble.message.depth, number)
+        start, end = bubble.share_above(number), bubble.share_above(number + 1)
         y = share * self.height - placed.row.height * (within - start) / ((end - start) or 1)
         return self.go_to(Bookmark(placed.position, round(y) + placed.row.line_top(0)))
 

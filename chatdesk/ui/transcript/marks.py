@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from chatdesk.model import Position
 from chatdesk.ui.theme import Colours
-from chatdesk.ui.transcript.rows.row import Mark
+from chatdesk.ui.transcript.rows.text_box import Mark
 
 FAR = 2**31  # an offset past the end of any piece
 

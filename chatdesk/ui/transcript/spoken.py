@@ -7,7 +7,6 @@ from itertools import pairwise
 from chatdesk import markup
 from chatdesk.chat.reply import MORE_ROUNDS, Reply
 from chatdesk.model import Attachment, Message, Reasoning, Role, Text, ToolCall, ToolResult
-from chatdesk.ui.transcript.clipboard import document_of
 from chatdesk.ui.transcript.rows import cards, notes
 from chatdesk.ui.words import model_name, tr
 
@@ -33,7 +32,7 @@ def details(message: Message, count: int) -> str:
 def question(reply: Reply, place: int, keys: list[str]) -> str:
     """`keys` allow and deny."""
     if place == MORE_ROUNDS:
-        asked = tr("The model has used tools for many rounds. Let it go on?")
+        asked = notes.rounds_text()
     else:
         call = reply.calls[place]
         asked = tr("May the model run {}? Arguments: {}").format(
@@ -66,7 +65,7 @@ def _parts(message: Message, *, live: bool) -> Iterator[str]:
 
 @lru_cache(4)  # readers ask again and again while a reply grows
 def _plain(source: str, role: Role) -> str:
-    return markup.excerpt(document_of(source, role))[0]
+    return markup.excerpt(markup.Document.of(source, typed=role is Role.USER))[0]
 
 
 def _cut(text: str, most: int) -> str:

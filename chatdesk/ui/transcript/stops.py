@@ -12,6 +12,7 @@ from chatdesk.ui.transcript.marks import FAR
 from chatdesk.ui.words import tr
 
 _LINK_SIGNS = ("]", "://", "www.", "@")
+_LONGEST_STEP = 1000  # slots; with no stop among so many, the ring rests on the text that it has reached
 
 
 class Stop(NamedTuple):
@@ -31,12 +32,24 @@ def following(bubble: Bubble, stop: Stop | None, by: int) -> Stop | None:
     """The next stop in a direction. With none to start from, the first that way."""
     if bubble.behind:
         bubble.scan()
-    start = bubble.number_of(stop.first) if stop else 0 if by > 0 else bubble.count - 1
+    if stop:
+        start = bubble.number_of(stop.last if by > 0 else stop.first)
+    else:
+        start = 0 if by > 0 else bubble.count - 1
     for number in range(start, bubble.count if by > 0 else -1, by):
-        for each in list(_stops_in(bubble, bubble.slot(number)))[::by]:
+        slot = bubble.slot(number)
+        for each in list(_stops_in(bubble, slot))[::by]:
             if not stop or (each.order > stop.order if by > 0 else each.order < stop.order):
                 return each
+        if abs(number - start) >= _LONGEST_STEP and bubble.part(slot.place) and slot.piece != FOLD:
+            return _rest_in(bubble, slot)
     return None
+
+
+def _rest_in(bubble: Bubble, slot: Slot) -> Stop:
+    here, document = bubble.position(slot), bubble.sections[slot.place].document
+    piece = document.pieces[slot.piece]
+    return Stop(here, here, shown(document.spans(piece)), piece.code, words=range(FAR))
 
 
 def _stops_in(bubble: Bubble, slot: Slot) -> Iterator[Stop]:

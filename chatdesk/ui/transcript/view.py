@@ -8,7 +8,7 @@ from functools import cached_property
 from math import copysign
 from typing import TYPE_CHECKING, cast
 
-from PySide6.QtCore import QSignalBlocker, Qt, QTimer, Signal
+from PySide6.QtCore import QPointF, QSignalBlocker, Qt, QTimer, Signal
 from PySide6.QtGui import (
     QAccessible,
     QFocusEvent,
@@ -53,8 +53,10 @@ class Transcript(QAbstractScrollArea):
     grew = Signal()
     focus_moved = Signal(str)  # with what the ring is on; empty for a whole message
 
-    def __init__(self, branch: Branch, tasks: Tasks) -> None:
+    def __init__(self, branch: Branch, tasks: Tasks, column_of: Transcript | None = None) -> None:
+        """A column of a comparison takes its zoom and its formula process from the chat's transcript."""
         super().__init__()
+        self._is_column = column_of is not None
         self.answer_keys: dict[Action, str] = {}
         self._tasks = tasks
         self.setViewport(QWidget())  # to wrap the default one, PySide would build every widget class
@@ -63,8 +65,10 @@ class Transcript(QAbstractScrollArea):
         self.done: Control | None = None  # shows a tick for a moment
         self.current: int | None = None  # the depth of the message that the keyboard is on
         self.stop: Stop | None = None  # and where in it, unless on all of it
-        self._formulas = Formulas(self.refresh_soon)
-        self.stack = Layout(branch, self._new_rows(Look(1)), None)
+        self._formulas: Formulas = Formulas(
+            self.refresh_soon, column_of._formulas.typesetter if column_of else None
+        )
+        self.stack = Layout(branch, self._new_rows(column_of.look if column_of else Look(1)), None)
         self._canvas = Canvas(self.viewport())
         self._refreshed = self._bar_rests_until = 0.0
         self._due = False
@@ -95,6 +99,10 @@ class Transcript(QAbstractScrollArea):
     @property
     def look(self) -> Look:
         return self.stack.rows.look
+
+    @property
+    def ringed_stop(self) -> Stop | None:
+        return self.stop if self.current is not None else None
 
     def open(self, branch: Branch, bookmark: Bookmark | None) -> None:
         self.marks, self.current, self._to_glide = Marks(), None, 0
@@ -176,9 +184,8 @@ class Transcript(QAbstractScrollArea):
     def wheelEvent(self, event: QWheelEvent) -> None:
         exact, turned = event.pixelDelta(), event.angleDelta()
         notch = QApplication.wheelScrollLines() * self.look.text.line * 1.5 / 120
-        across, down = (
-            (exact.x(), exact.y()) if not exact.isNull() else (turned.x() * notch, turned.y() * notch)
-        )
+        moved = QPointF(turned) * notch if exact.isNull() else QPointF(exact)
+        across, down = moved.x(), moved.y()
         if event.modifiers() & Qt.KeyboardModifier.ShiftModifier and not across:
             across, down = down, 0
         if not self.stack.placed:
@@ -219,7 +226,7 @@ class Transcript(QAbstractScrollArea):
         def thumbnail(file: Attachment, side: int) -> QPixmap | None:
             return self._thumbnails.get(self.branch.db, file, side, self.devicePixelRatioF())
 
-        return RowMaker(look, self._formulas, thumbnail, self.answer_keys)
+        return RowMaker(look, self._formulas, thumbnail, self.answer_keys, figures=not self._is_column)
 
     @cached_property
     def _thumbnails(self) -> Thumbnails:
@@ -250,7 +257,7 @@ class Transcript(QAbstractScrollArea):
         self._due, self._refreshed = False, time.monotonic()
         self._frame.stop()
         stack, marked, colours = self.stack, bool(self.marks), self.look.colours
-        stop = self.stop if self.current is not None else None
+        stop = self.ringed_stop
         shown = [
             Shown(
                 placed,

@@ -1,7 +1,6 @@
 """Lays out a tool call's card: the row above its arguments, and the row below them."""
 
 from collections.abc import Mapping
-from functools import partial
 
 from PySide6.QtCore import QPointF, QRectF
 
@@ -12,7 +11,6 @@ from chatdesk.ui.transcript.rows import shapes
 from chatdesk.ui.transcript.rows.controls import Action, Control, Offer, control_width
 from chatdesk.ui.transcript.rows.row import Card, Drawing, Row
 from chatdesk.ui.transcript.rows.text_box import TextBox
-from chatdesk.ui.widgets.icons import paint_icon
 from chatdesk.ui.words import tr
 
 PAD = 12
@@ -49,13 +47,7 @@ def call_row(
         top + height,
         controls=[Control(Action.FOLD, title, icon, name, strong=True)],
         under=[
-            partial(
-                paint_icon,
-                name="tool",
-                centre=QPointF(PAD + size / 2, rect.center().y()),
-                colour=c.accent,
-                size=size,
-            ),
+            shapes.icon("tool", QPointF(PAD + size / 2, rect.center().y()), size, c.accent),
             shapes.words(state, rect.adjusted(0, 1, -PAD, 0), look.small, ink, right=True),
         ],
         said=f"{tr('Tool call: {}').format(name)}. {state}",

@@ -61,9 +61,8 @@ class Control:
 
     def paint(self, painter: QPainter, look: Look, *, hovered: bool, done: bool) -> None:
         c, rect = look.colours, self.rect
-        radius, ink = (
-            (rect.height() / 2, c.text) if self.outlined else (6, c.text if hovered or self.strong else c.dim)
-        )
+        radius = rect.height() / 2 if self.outlined else 6
+        ink = c.text if self.outlined or hovered or self.strong else c.dim
         if self.outlined:
             painter.setPen(c.thumb)
             painter.setBrush(c.code)

@@ -14,15 +14,8 @@ def head_row(depth: int, width: int, room: int, look: Look, *, is_cut_above: boo
     row = Row(MESSAGE_GAP * is_cut_above)
     if is_cut_above:
         tip = tr("Pinned messages are still sent, and those with files while they fit.")
-        _add_line(
-            row,
-            Control(
-                Action.SHOW_REQUEST, QRectF(), "up", tr("Older messages are left out, to fit the model"), tip
-            ),
-            width,
-            room,
-            look,
-        )
+        text = tr("Older messages are left out, to fit the model")
+        _add_line(row, Control(Action.SHOW_REQUEST, QRectF(), "up", text, tip), width, room, look)
     row.height += MESSAGE_GAP + PAD_Y + 4 * (not depth)
     return row
 
@@ -40,7 +33,7 @@ def _add_line(row: Row, control: Control, width: int, room: int, look: Look) -> 
     row.height += height
 
 
-def foot_row(message: Message, width: int, room: int, look: Look, *, live: bool) -> Row:
+def foot_row(message: Message, width: int, room: int, look: Look, *, live: bool, figures: bool) -> Row:
     """The bubble's bottom edge and the line under it, which a live reply keeps free so that nothing jumps."""
     size, is_reply = round(26 * look.zoom), message.role is Role.ASSISTANT
     count = f"{message.version} / {message.versions}" if message.versions > 1 else ""
@@ -69,7 +62,7 @@ def foot_row(message: Message, width: int, room: int, look: Look, *, live: bool)
         )
         x += count_width - 1
         add(Action.NEXT_VERSION, "right", tr("Next version"))
-    if is_reply:
+    if is_reply and figures:
         rest = QRectF(x, top, width + 6 - x, size - 2)
         row.under.append(shapes.words(statistics(message), rest, look.small, look.colours.dim, right=True))
     if message.ends_context:
@@ -82,12 +75,17 @@ def foot_row(message: Message, width: int, room: int, look: Look, *, live: bool)
 
 
 def statistics(message: Message) -> str:
-    facts = [model_name(message.model)]
+    return " · ".join(filter(None, (model_name(message.model), counted(message))))
+
+
+def counted(message: Message) -> str:
+    """What the provider has counted, if anything."""
+    facts = []
     if message.usage and message.usage.output:
         facts.append(pace(message.usage.output, message.seconds))
     if message.usage and message.usage.cached:
         facts.append(tr("{:,} cached").format(message.usage.cached))
-    return " · ".join(filter(None, facts))
+    return " · ".join(facts)
 
 
 def pace(tokens: int, seconds: float) -> str:

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from functools import partial
+from math import ceil
 
-from PySide6.QtCore import QRectF, Qt
+from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QBrush, QPainter, QPixmap, QTransform
 
 from chatdesk.model import Attachment
@@ -37,7 +38,7 @@ def add_files(
         rect = QRectF(left + column * (side + _GAP), row.height + 2 + line * (side + _GAP), side, side)
         row.under.append(partial(_paint_tile, rect=rect, pixmap=pixmap, look=look))
         row.controls.append(Control(Action.OPEN_FILE, rect, tip=file.name, subject=file))
-    row.height += -(-len(pictures) // across) * (side + _GAP) + 2 * bool(pictures)
+    row.height += ceil(len(pictures) / across) * (side + _GAP) + 2 * bool(pictures)
     chips = [
         Offer(Action.OPEN_FILE, "file", _caption(file), subject=file)
         for file in files
@@ -62,10 +63,7 @@ def _paint_tile(painter: QPainter, rect: QRectF, pixmap: QPixmap | None, look: L
         return
     size = pixmap.deviceIndependentSize()
     scale = max(rect.width() / size.width(), rect.height() / size.height())  # it covers the tile
-    brush, corner = (
-        QBrush(pixmap),
-        rect.center() - QRectF(0, 0, size.width() * scale, size.height() * scale).center(),
-    )
+    brush, corner = QBrush(pixmap), rect.center() - QPointF(size.width(), size.height()) * scale / 2
     brush.setTransform(QTransform.fromTranslate(corner.x(), corner.y()).scale(scale, scale))
     painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
     painter.setPen(Qt.PenStyle.NoPen)

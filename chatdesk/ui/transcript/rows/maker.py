@@ -16,7 +16,7 @@ from chatdesk.ui.transcript.look import BLOCK_GAP, Look
 from chatdesk.ui.transcript.rows import cards, edges, files, notes
 from chatdesk.ui.transcript.rows.columns import column_widths
 from chatdesk.ui.transcript.rows.controls import Action
-from chatdesk.ui.transcript.rows.pieces import BlockRow, Colours, Setting, indents
+from chatdesk.ui.transcript.rows.pieces import Colours, Inputs, PieceRow, indents
 from chatdesk.ui.transcript.rows.row import Row
 
 _ROWS_KEPT = 256
@@ -28,10 +28,16 @@ Thumbnail = Callable[[Attachment, int], QPixmap | None]  # of a side; None until
 
 class RowMaker:
     def __init__(
-        self, look: Look, formulas: Formulas, thumbnail: Thumbnail, keys: Mapping[Action, str]
+        self,
+        look: Look,
+        formulas: Formulas,
+        thumbnail: Thumbnail,
+        keys: Mapping[Action, str],
+        *,
+        figures: bool = True,
     ) -> None:
-        """`keys` answer a reply's question."""
-        self.look, self._thumbnail, self._keys = look, thumbnail, keys
+        """`keys` answer a reply's question. With `figures`, its model and its speed stand under it."""
+        self.look, self._thumbnail, self._keys, self._figures = look, thumbnail, keys, figures
         self.room = 0  # the width of the widest bubble's content
         self.unsettled = False  # set when a row lacks something that will come by itself
         self.keep_columns = False  # someone is reading, so a growing table must not shift
@@ -50,15 +56,13 @@ class RowMaker:
             head = partial(edges.head_row, message.depth, width, self.room, look, is_cut_above=is_cut)
             return self._cached(key, head, (message.depth, is_cut, self.room))
         if slot.place == FOOT:
-            foot = partial(edges.foot_row, message, width, self.room, look, live=live)
+            foot = partial(edges.foot_row, message, width, self.room, look, live=live, figures=self._figures)
             return self._cached(key, foot, (message, live, self.room))
         if slot.place == NOTE:
             return self._note(bubble, key, width)
-        return (
-            self._fold(bubble, key, slot.place, width)
-            if slot.piece == FOLD
-            else self._block(bubble, slot, width)
-        )
+        if slot.piece == FOLD:
+            return self._fold(bubble, key, slot.place, width)
+        return self._piece(bubble, key, slot, width)
 
     def hug(self, bubble: Bubble, width: int) -> int:
         """The width that a user's message needs, if that is less than `width`."""
@@ -69,29 +73,21 @@ class RowMaker:
             widths = [cell.box.natural_width + 1 for row in rows for cell in row.cells]
             widths += [int(control.rect.right()) for row in rows[1:-1] for control in row.controls]
             has_code = any(row.piece and row.piece.code for row in rows)
-            needed = self._widths[bubble.message.id, width] = (
-                width if has_code else min(width, max(widths, default=0))
-            )
+            needed = width if has_code else min(width, max(widths, default=0))
+            self._widths[bubble.message.id, width] = needed
         return needed
 
     def _cached(self, key: Hashable, build: Callable[[], Row], state: object = None) -> Row:
         was, row = self._rows.use(key) or (None, None)
-        if (
-            row is None
-            or was != state
-            or (row.awaited and not self._formulas.known.keys().isdisjoint(row.awaited))
-        ):
+        has_new_formula = row and row.awaited and not self._formulas.known.keys().isdisjoint(row.awaited)
+        if row is None or was != state or has_new_formula:
             row = build()
             self._rows[key] = state, row
         return row
 
     def _fold(self, bubble: Bubble, key: Hashable, place: int, width: int) -> Row:
-        look, part, is_open, live = (
-            self.look,
-            bubble.sections[place].part,
-            bubble.is_open(place),
-            bool(bubble.reply),
-        )
+        look, part = self.look, bubble.sections[place].part
+        is_open, live = bubble.is_open(place), bool(bubble.reply)
         if isinstance(part, ToolResult):
             return self._result(bubble, key, place, part, width)
         if isinstance(part, Attachment):
@@ -120,20 +116,15 @@ class RowMaker:
                 cards.question_row, call.name, bubble.reply.sources[place - 1], width, self.look, keys
             )
             return self._cached(key, ask, dict(keys))
-        images, is_open, has_text = (
-            bubble.files_at(place),
-            bubble.is_open(place),
-            bubble.sections[place].size > 0,
-        )
+        images, is_open = bubble.files_at(place), bubble.is_open(place)
+        has_text = bubble.sections[place].size > 0
         pixmaps = self._pixmaps(images) if is_open else []
         is_alone = not isinstance(call, ToolCall)
 
         def build() -> Row:
-            row = (
-                cards.result_row(result, width, self.look, is_open=is_open)
-                if has_text or images
-                else Row(BLOCK_GAP)
-            )
+            row = Row(BLOCK_GAP)
+            if has_text or images:
+                row = cards.result_row(result, width, self.look, is_open=is_open)
             if is_open and images:
                 files.add_files(row, images, pixmaps, cards.PAD, width - cards.PAD, self.look).height += 4
             return cards.framed(row, width, self.look, opens=is_alone, closes=not (is_open and has_text))
@@ -141,9 +132,7 @@ class RowMaker:
         return self._cached(key, build, (result.state, is_open, len(images), list(map(bool, pixmaps))))
 
     def _pixmaps(self, run: list[Attachment]) -> list[QPixmap | None]:
-        side = round(
-            2 * files.TILE * self.look.zoom
-        )  # the longer side, so that the shorter still covers a tile
+        side = round(2 * files.TILE * self.look.zoom)  # the longer, so that the shorter still covers a tile
         return [self._thumbnail(file, side) for file in run if files.is_picture(file)]
 
     def _note(self, bubble: Bubble, key: Hashable, width: int) -> Row:
@@ -159,12 +148,12 @@ class RowMaker:
             key, lambda: notes.ending_row(bubble.message, width, self.look, alone=alone), bubble.message
         )
 
-    def _block(self, bubble: Bubble, slot: Slot, width: int) -> Row:
+    def _piece(self, bubble: Bubble, key: Hashable, slot: Slot, width: int) -> Row:
         section = bubble.sections[slot.place]
         document, pieces = section.document, section.document.pieces
         piece, is_last = pieces[slot.piece], slot.piece == len(pieces) - 1
         scrolls_with = piece.table or (bubble.position(slot) if piece.kind is Kind.MATH else None)
-        setting = Setting(
+        inputs = Inputs(
             piece,
             previous=pieces[slot.piece - 1] if slot.piece else None,
             width=width,
@@ -177,18 +166,17 @@ class RowMaker:
             colours=self._colours(piece, piece.code) if piece.code else (),
             sideways=bubble.sideways.get(scrolls_with, 0) if scrolls_with else 0,
         )
-
         goes_on = isinstance(section.part, ToolCall) and isinstance(bubble.part(slot.place + 1), ToolResult)
 
         def build() -> Row:
-            row = BlockRow(setting, document, self.look, self._formulas).row
+            row = PieceRow(inputs, document, self.look, self._formulas).row
             row.scrolls_with = scrolls_with
             if section.is_card:
                 return cards.framed(row, width, self.look, closes=is_last and not goes_on)
             row.height += BLOCK_GAP * (is_last and section.folds)
             return row
 
-        return self._cached((bubble.message.id, slot, width), build, (setting, is_last and section.folds))
+        return self._cached(key, build, (inputs, is_last and section.folds))
 
     def _colours(self, piece: Piece, code: Code) -> Colours:
         """Later code can recolour a piece, so it is asked about again whenever its block gains another."""

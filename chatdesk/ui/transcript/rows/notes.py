@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Mapping
-from functools import partial
 from math import ceil
 
 from PySide6.QtCore import QPointF, QRectF
@@ -17,7 +16,6 @@ from chatdesk.ui.transcript.rows import shapes
 from chatdesk.ui.transcript.rows.controls import Action, Control, Offer, control_width
 from chatdesk.ui.transcript.rows.row import Row
 from chatdesk.ui.transcript.rows.text_box import TextBox
-from chatdesk.ui.widgets.icons import paint_icon
 from chatdesk.ui.words import tr
 
 
@@ -58,10 +56,12 @@ def waiting_row(text: str, width: int, look: Look) -> Row:
     return row
 
 
+def rounds_text() -> str:
+    return tr("The model has used tools for many rounds. Let it go on?")
+
+
 def rounds_row(width: int, look: Look, keys: Mapping[Action, str]) -> Row:
-    box = TextBox(
-        [Span(tr("The model has used tools for many rounds. Let it go on?"))], width, look.text, look
-    )
+    box = TextBox([Span(rounds_text())], width, look.text, look)
     row = Row(box.height, ink=look.colours.text)
     row.add(box, 0, 0)
     offers = [(Action.ALLOW, "right", tr("Go on")), (Action.DENY, "stop", tr("Stop"))]
@@ -90,9 +90,7 @@ def ending_row(message: Message, width: int, look: Look, *, alone: bool) -> Row:
     row.add(box, indent, top)
     if failed:
         centre = QPointF(8 * look.zoom, top + look.text.line / 2)
-        row.under.append(
-            partial(paint_icon, name="alert", centre=centre, colour=c.danger, size=round(16 * look.zoom))
-        )
+        row.under.append(shapes.icon("alert", centre, round(16 * look.zoom), c.danger))
     offers = [Offer(Action.CONTINUE, "right", tr("Continue"))] * can_continue(message)
     remedy = message.failure.remedy if message.failure else Remedy.RETRY
     clearings = {
@@ -110,6 +108,7 @@ def ending_row(message: Message, width: int, look: Look, *, alone: bool) -> Row:
 
 
 def ending(message: Message) -> tuple[str, str]:
+    """What happened, and any advice."""
     if failure := message.failure:
         advice = {
             Remedy.KEY: tr("Check the key under Models."),
@@ -128,6 +127,5 @@ def ending(message: Message) -> tuple[str, str]:
         Outcome.FILTERED: tr("Ended by the provider's content filter"),
         Outcome.TOOL_CALLS: tr("The model asked for a tool, which was not run."),
     }
-    return texts.get(
-        message.outcome or Outcome.COMPLETE, "" if message.parts else tr("The reply is empty.")
-    ), ""
+    otherwise = "" if message.parts else tr("The reply is empty.")
+    return texts.get(message.outcome or Outcome.COMPLETE, otherwise), ""

@@ -37,7 +37,7 @@ _ALIGN = {
 }
 
 
-class Setting(NamedTuple):
+class Inputs(NamedTuple):
     """All that a piece's row depends on. While it stays equal, the row is used again."""
 
     piece: Piece
@@ -64,21 +64,21 @@ def _item_indent(item: Item, look: Look) -> float:
     return (24 + 8 * max(0, len(str(item.number or 0)) - 2)) * look.zoom
 
 
-class BlockRow:
-    """Builds `row`."""
+class PieceRow:
+    """Builds `row`. The method for each kind of piece adds to it, and returns the height that it took."""
 
-    def __init__(self, setting: Setting, document: markup.Document, look: Look, formulas: Formulas) -> None:
-        self._setting, self._look, self._formulas = setting, look, formulas
-        piece, c = setting.piece, look.colours
+    def __init__(self, inputs: Inputs, document: markup.Document, look: Look, formulas: Formulas) -> None:
+        self._inputs, self._look, self._formulas = inputs, look, formulas
+        piece, c = inputs.piece, look.colours
         self._spans = document.spans(piece)
-        self._top = _gap(piece, setting.previous)
+        self._top = _gap(piece, inputs.previous)
         self._baseline = self._top + look.text.baseline
-        self.row = Row(0, piece, c.dim if setting.aside else c.text)
-        margin = _QUOTE_INDENT * setting.aside
-        steps = indents(piece, look, setting.width - margin)
+        self.row = Row(0, piece, c.dim if inputs.aside else c.text)
+        margin = _QUOTE_INDENT * inputs.aside
+        steps = indents(piece, look, inputs.width - margin)
         self._mirrored = bool(steps) and piece.kind is Kind.PARAGRAPH and is_right_to_left(piece.text)
         self._left = margin + (0 if self._mirrored else sum(steps))
-        self._width = setting.width - margin - sum(steps)
+        self._width = inputs.width - margin - sum(steps)
         builders = {
             Kind.CODE: self._code,
             Kind.MATH: self._math,
@@ -86,7 +86,7 @@ class BlockRow:
             Kind.RULE: self._rule,
         }
         self.row.height = self._top + builders.get(piece.kind, self._text)()
-        if setting.aside:
+        if inputs.aside:
             self.row.under.append(shapes.bar(QRectF(3, 0, 2, self.row.height), c.line))
         self._mark_containers(margin, steps)
 
@@ -96,11 +96,11 @@ class BlockRow:
         return TextBox(spans, width, face, self._look, self._formulas.known, align=align)
 
     def _text(self) -> int:
-        piece, look = self._setting.piece, self._look
+        piece, look = self._inputs.piece, self._look
         box = self._box(self._spans[0], self._width, look.heading(piece.level) if piece.level else look.text)
         self.row.add(box, self._left, self._top)
         self._baseline = self._top + box.first_baseline
-        if self._setting.live:
+        if self._inputs.live:
             self.row.over.append(shapes.dot(box.end + QPointF(self._left, self._top), 9, look.colours.accent))
         return box.height
 
@@ -111,23 +111,23 @@ class BlockRow:
         return 15
 
     def _code(self) -> int:
-        piece, look, c = self._setting.piece, self._look, self._look.colours
-        opens, closes = piece.index == 0 and not self._setting.carded, self._setting.closes
+        piece, look, c = self._inputs.piece, self._look, self._look.colours
+        opens, closes = piece.index == 0 and not self._inputs.carded, self._inputs.closes
         header = round(30 * look.zoom) * opens
-        tints = [(start, end, look.syntax[colour]) for start, end, colour in self._setting.colours]
+        tints = [(start, end, look.syntax[colour]) for start, end, colour in self._inputs.colours]
         box = TextBox(
             self._spans[0], self._width - 2 * _CODE_PAD, look.code, look, align=_ALIGN["left"], tints=tints
         )
         self.row.add(box, self._left + _CODE_PAD, self._top + header + BLOCK_GAP * opens)
         rect = QRectF(self._left, self._top, self._width, header + box.height + BLOCK_GAP * (opens + closes))
-        if not self._setting.carded:
+        if not self._inputs.carded:
             shapes.add_card(self.row, Card(rect, CARD_RADIUS * opens, CARD_RADIUS * closes), c)
         if opens:
             self._code_header(QRectF(self._left, self._top, self._width, header))
         return int(rect.height())
 
     def _code_header(self, rect: QRectF) -> None:
-        look, code, right = self._look, self._setting.piece.code, rect.right() - 6
+        look, code, right = self._look, self._inputs.piece.code, rect.right() - 6
         for action, icon, text in (
             (Action.COPY_CODE, "copy", tr("Copy")),
             (Action.SAVE_CODE, "save", tr("Save as")),
@@ -144,7 +144,7 @@ class BlockRow:
         ]
 
     def _math(self) -> int:
-        source, look = (self._setting.piece.text, True), self._look
+        source, look = (self._inputs.piece.text, True), self._look
         if not (formula := self._formulas.known.use(source)):
             if source not in self._formulas.known:
                 self.row.awaited.append(source)
@@ -158,7 +158,7 @@ class BlockRow:
         return self._clip(width, height)
 
     def _cells(self) -> int:
-        piece, look, columns = self._setting.piece, self._look, self._setting.columns
+        piece, look, columns = self._inputs.piece, self._look, self._inputs.columns
         assert piece.table
         face, total = look.text if piece.index else look.heading(6), sum(columns)
         origin, left, offset, height = self._left - self._shift(total - CELL_GAP), 0, 0, face.line
@@ -178,13 +178,13 @@ class BlockRow:
         return self._clip(total - CELL_GAP, height + 6)
 
     def _shift(self, content: int) -> int:
-        return min(self._setting.sideways, max(0, content - self._width))
+        return min(self._inputs.sideways, max(0, content - self._width))
 
     def _clip(self, content: int, height: int) -> int:
         """Let a row that is too wide scroll sideways. Returns its height with the scroll bar."""
         row, c, shift = self.row, self._look.colours, self._shift(content)
         row.overflow, row.shift = max(0, content - self._width), shift
-        slider = _SLIDER * bool(row.overflow and self._setting.closes)
+        slider = _SLIDER * bool(row.overflow and self._inputs.closes)
         row.clip = QRectF(self._left - 2, self._top, self._width + 4, height + slider)
         row.over += [shapes.fade(row.clip, c.reply, right=False)] * (shift > 0)
         row.over += [shapes.fade(row.clip, c.reply, right=True)] * (shift < row.overflow)
@@ -196,10 +196,10 @@ class BlockRow:
         return height + slider
 
     def _mark_containers(self, x: int, steps: list[int]) -> None:
-        piece, bullets = self._setting.piece, 0
+        piece, bullets = self._inputs.piece, 0
         for level, (container, step) in enumerate(zip(piece.nest, steps, strict=True)):
             opens = level >= len(piece.nest) - piece.opens
-            left = self._setting.width - x - step if self._mirrored else x
+            left = self._inputs.width - x - step if self._mirrored else x
             if isinstance(container, Quote):
                 top = self._top * opens
                 edge = QRectF(left + (step - 4 if self._mirrored else 1), top, 3, self.row.height - top)

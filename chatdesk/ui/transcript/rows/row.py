@@ -12,9 +12,8 @@ from chatdesk.model import Position
 from chatdesk.ui.transcript.formulas import Source
 from chatdesk.ui.transcript.look import BLOCK_GAP, CARD_RADIUS, Look
 from chatdesk.ui.transcript.rows.controls import Control, Offer, control_width
-from chatdesk.ui.transcript.rows.text_box import TextBox
+from chatdesk.ui.transcript.rows.text_box import Mark, TextBox
 
-Mark = tuple[int, int, QColor]  # a range of shown text, and the colour behind it
 Drawing = Callable[[QPainter], None]
 
 

@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QLinearGradient, QPainter, QPainterPath
 from chatdesk.ui.theme import Colours
 from chatdesk.ui.transcript.look import Face
 from chatdesk.ui.transcript.rows.row import Card, Drawing, Row
-from chatdesk.ui.widgets.icons import fill_rounded, paint_line
+from chatdesk.ui.widgets.icons import fill_rounded, paint_icon, paint_line
 
 _FADE = 28
 
@@ -50,6 +50,10 @@ def add_card(row: Row, card: Card, colours: Colours) -> Row:
 
     row.under.insert(0, draw)
     return row
+
+
+def icon(name: str, centre: QPointF, size: int, ink: QColor) -> Drawing:
+    return lambda painter: paint_icon(painter, name, centre, ink, size)
 
 
 def bar(rect: QRectF, fill: QColor) -> Drawing:

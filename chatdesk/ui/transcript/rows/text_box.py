@@ -29,6 +29,7 @@ from chatdesk.ui.transcript.formulas import SCALE, Source, paint_formula, rise
 from chatdesk.ui.transcript.look import Face, Look
 from chatdesk.ui.widgets.icons import fill_rounded
 
+Mark = tuple[int, int, QColor]  # a range of shown text, and the colour behind it
 Tint = tuple[int, int, QTextCharFormat]
 
 _STAND_IN = "x"  # invisible, and spaced out to the width of the formula that is painted over it
@@ -45,9 +46,8 @@ def utf16_length(text: str) -> int:
 def is_right_to_left(text: str) -> bool:
     if not _RIGHT_TO_LEFT.search(text):
         return False
-    return (
-        next((kind for kind in map(unicodedata.bidirectional, text) if kind in ("L", "R", "AL")), "L") != "L"
-    )
+    strong = (kind for kind in map(unicodedata.bidirectional, text) if kind in ("L", "R", "AL"))
+    return next(strong, "L") != "L"
 
 
 @dataclass(slots=True)
@@ -145,13 +145,10 @@ class TextBox:
         return self._offset(start), self._offset(end)
 
     def paragraph_at(self, offset: int) -> tuple[int, int]:
-        return self.text.rfind("\n", 0, offset) + 1, (self.text + "\n").index(
-            "\n", min(offset, len(self.text))
-        )
+        end = self.text.find("\n", offset)
+        return self.text.rfind("\n", 0, offset) + 1, len(self.text) if end < 0 else end
 
-    def paint(
-        self, painter: QPainter, origin: QPointF, ink: QColor, marks: Iterable[tuple[int, int, QColor]]
-    ) -> None:
+    def paint(self, painter: QPainter, origin: QPointF, ink: QColor, marks: Iterable[Mark]) -> None:
         for rect in self._chip_rects:
             fill_rounded(painter, rect.translated(origin), 4, self._look.colours.chip)
         painter.setPen(ink)
@@ -166,9 +163,7 @@ class TextBox:
                 )
                 paint_formula(painter, inline.formula, origin + corner, inline.em, ink)
 
-    def _paint_marks(
-        self, painter: QPainter, origin: QPointF, marks: Iterable[tuple[int, int, QColor]]
-    ) -> None:
+    def _paint_marks(self, painter: QPainter, origin: QPointF, marks: Iterable[Mark]) -> None:
         """Marked text is written again in the plain ink, as links and code would be too faint on a mark."""
         marked = QRegion()
         for start, end, colour in marks:
