@@ -100,12 +100,18 @@ def fold_leftovers(db: sqlite3.Connection) -> None:
 
 def put_blob(db: sqlite3.Connection, data: bytes) -> str:
     digest = hashlib.sha256(data).hexdigest()
-    db.execute("INSERT OR IGNORE INTO blobs VALUES (?, ?)", (digest, data))
+    query = "INSERT OR IGNORE INTO blobs VALUES (?, zeroblob(?)) RETURNING rowid"
+    for (row,) in db.execute(query, (digest, len(data))).fetchall():
+        with db.blobopen("blobs", "data", row) as stored:
+            stored.write(data)
     return digest
 
 
 def blob(db: sqlite3.Connection, digest: str) -> bytes:
-    return bytes(db.execute("SELECT data FROM blobs WHERE hash = ?", (digest,)).fetchone()[0])
+    """Unlike a query's values, an open blob is copied without the interpreter lock."""
+    (row,) = db.execute("SELECT rowid FROM blobs WHERE hash = ?", (digest,)).fetchone()
+    with db.blobopen("blobs", "data", row, readonly=True) as stored:
+        return stored.read()
 
 
 def drop_unused_blobs(db: sqlite3.Connection, digests: Iterable[str] | None = None) -> None:
