@@ -68,10 +68,10 @@ def _ask(call: Call) -> Message:
             async with aclosing(directory), AsyncExitStack() as tools:
                 files = [await _attach(db, Path(name)) for name in call.files]
                 draft = presets.fill(preset.template, Draft(question, tuple(files)))
+                offered = preset.options.tools
+                equipped = await _with_tools(order, offered, call.tools, stored, directory, tools)
                 if not order.target.base_url:
                     await _fetch(directory, order.target.model)
-                offered = preset.options.tools
-                equipped = _with_tools(order, offered, call.tools, stored, directory, tools)
                 reply = await _send(db, directory, draft, equipped, streams=not call.as_json)
                 if reply.outcome not in (Outcome.ERROR, Outcome.STOPPED):
                     await _tell_remarks(db, draft.files, directory.known(target))
@@ -134,7 +134,7 @@ async def _tell_remarks(db: Database, files: Sequence[Attachment], model: Model)
             terminal.tell(f"{file.name} was sent {remarks[remark]}.")
 
 
-def _with_tools(
+async def _with_tools(
     order: Order,
     of_preset: ToolChoice,
     allowed: Sequence[str],
@@ -147,12 +147,21 @@ def _with_tools(
         if of_preset != ToolChoice():
             terminal.tell("The preset's tools are not used. Name those that may run with --allow-tool.")
         return order
-    from chatdesk.tools.toolbox import Toolbox
+    from chatdesk.tools.toolbox import Kit, Toolbox
 
     toolbox = Toolbox(db, data_folder(), directory.keys, directory.proxy)
     stack.push_async_callback(toolbox.aclose)
-    choice = ToolChoice(of_preset.servers or tuple(toolbox.names()), of_preset.folder)
-    return order._replace(open_kit=partial(toolbox.open, choice), allowed=allowed)
+    kit = await toolbox.open(ToolChoice(of_preset.servers or tuple(toolbox.names()), of_preset.folder))
+    for name in allowed:
+        if name not in (nearest := kit.nearest(name)):
+            hint = f"The nearest are: {', '.join(nearest)}." if nearest else f"See {toolbox.path}."
+            reason = "\n".join([*kit.problems, f"There is no tool {name}. {hint}"])
+            raise UserError(reason) if kit.problems else WrongCallError(reason)  # it may be a failed server's
+
+    async def open_kit() -> Kit:
+        return kit
+
+    return order._replace(open_kit=open_kit, allowed=allowed)
 
 
 async def _send(db: Database, directory: Directory, draft: Draft, order: Order, *, streams: bool) -> Message:

@@ -290,6 +290,20 @@ def test_other_calls_are_reported_and_not_run(server, at, puppet, allowed):
     assert puppet.heard("tools/call") == puppet.processes() == []
 
 
+def test_allowing_a_tool_that_no_server_has_is_a_wrong_call(server, at, puppet):
+    for name, nearest in (("ecoh", "echo, "), ("pupet/echo", "puppet/echo, ")):
+        status, _, err = ask(*at, "--allow-tool", "about", "--allow-tool", name, "Go")
+        assert (status, server.requests, puppet.processes()) == (2, [], [])
+        assert err.startswith(f"There is no tool {name}. The nearest are: {nearest}")
+
+
+def test_a_tool_of_a_server_that_fails_to_start_is_no_wrong_call(server, at, puppet):
+    puppet.set(crashes=True)
+    status, _, err = ask(*at, "--allow-tool", "echo", "Go")
+    assert (status, server.requests) == (1, [])
+    assert "puppet could not start" in err and "The licence has run out" in err
+
+
 def test_a_model_that_never_answers_is_stopped_after_25_rounds(server, at, puppet):
     for _ in range(30):
         server.will_call("echo")

@@ -112,7 +112,7 @@ def test_a_fault_of_a_catalogue_is_found(fault, entry):
 
 def test_a_childs_error_arrives_in_our_language_and_can_be_put_back(chinese):
     with pytest.raises(UserError, match=r"^无法读取 \{a\}\.pdf") as raised:
-        asyncio.run(isolation.run("pdf", "examine", "{a}.pdf", b"%PDF-", ""))
+        asyncio.run(isolation.run("chatdesk.files.pdf:examine", "{a}.pdf", b"%PDF-", ""))
     told = tr("Not sent: {}").format(raised.value)
     assert english(told) == "Not sent: Could not read {a}.pdf: it is damaged or incomplete."
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from chatdesk.chat.reply import Answer, Reply
 from chatdesk.model import Attachment, CallState, Tool, ToolCall, ToolResult
-from chatdesk.phrases import english, tr
+from chatdesk.phrases import english
 from chatdesk.store import parts
 from chatdesk.store.database import Database
 
@@ -31,10 +31,7 @@ class Calls:
     ) -> None:
         """With no one to ask, `allowed` names the only tools that are offered and run."""
         self._db, self._reply, self._kit, self._allowed, self._save = db, reply, kit, allowed, save
-        unknown = [name for name in allowed or () if not any(kit.matches(t.name, name) for t in kit.tools)]
-        reply.notes |= dict.fromkeys(
-            [*kit.problems, *(tr("There is no tool {}.").format(name) for name in unknown)]
-        )
+        reply.notes |= dict.fromkeys(kit.problems)
 
     @property
     def tools(self) -> tuple[Tool, ...]:
@@ -53,7 +50,7 @@ class Calls:
         return bool(calls)
 
     def _may_offer(self, name: str) -> bool:
-        return self._allowed is None or any(self._kit.matches(name, each) for each in self._allowed)
+        return self._allowed is None or any(each in self._allowed for each in self._kit.aliases(name))
 
     async def _run(self, place: int, call: ToolCall) -> None:
         def set_state(state: CallState, text: str = "", seconds: float = 0.0) -> None:

@@ -15,11 +15,10 @@ from chatdesk.model import Attachment, Model, UserError
 from chatdesk.phrases import later, tr, tr_entry
 from chatdesk.recent import Recent
 
-__all__ = ["Converted", "Form", "Remark", "convert", "examine", "page_picture", "thumbnail"]
+__all__ = ["Converted", "Form", "Remark", "convert", "examine", "is_plain", "page_picture", "thumbnail"]
 
 _MOST_TOKENS = 3_000_000  # for a model whose context is not known
 _LEEWAY = 1.3  # as tokens are only estimated
-_SHORT_TEXT = 6 * 2**20  # decoding more would hold the interpreter lock for too long
 _SIGNS = re.compile(
     rb"(?P<pdf>(?:\xef\xbb\xbf)?\s{0,999}%PDF-\d)"
     rb"|(?P<word>PK\x03\x04)"
@@ -82,6 +81,11 @@ async def page_picture(name: str, data: bytes, pages: str, place: int, side: int
     return found
 
 
+def is_plain(data: bytes) -> bool:
+    """Whether it is text, if it is anything that can be read."""
+    return _reader(data) == "plain"
+
+
 def _check_room(attachment: Attachment, tokens: int, model: Model) -> None:
     if tokens > (model.context * _LEEWAY if model.context else _MOST_TOKENS):
         room = (
@@ -103,8 +107,8 @@ def _reader(data: bytes) -> str:
 
 
 async def _run(job: str, name: str, data: bytes, *arguments: object) -> Any:
-    if (reader := _reader(data)) == "plain" and len(data) <= _SHORT_TEXT:
-        return await asyncio.to_thread(getattr(plain, job), name, data, *arguments)
+    if (reader := _reader(data)) == "plain":
+        return await isolation.run_on_text(getattr(plain, job), name, data, *arguments)
     if reader in _REFUSALS:
         raise UserError(tr_entry(_REFUSALS[reader]).format(name))
-    return await isolation.run(reader, job, name, data, *arguments)
+    return await isolation.run(f"{__package__}.{reader}:{job}", name, data, *arguments)

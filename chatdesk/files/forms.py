@@ -53,3 +53,8 @@ def as_text(name: str, text: str, pages: str = "", remark: Remark | None = None)
     before, after = tags(name, text, pages)
     wrapped = "".join((before, text.removesuffix("\n"), after))
     return Converted((Text(wrapped),), Form.TEXT, text_tokens(wrapped), remark)
+
+
+def stretches(converted: Converted, length: int) -> list[str]:
+    texts = (part.text for part in converted.parts if isinstance(part, Text))
+    return [text[at : at + length] for text in texts for at in range(0, len(text), length)]

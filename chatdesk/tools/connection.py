@@ -33,7 +33,7 @@ class Connection:
 
     async def open(self, seconds: float) -> None:
         ready: asyncio.Future[None] = asyncio.get_running_loop().create_future()
-        self._scope = anyio.CancelScope()
+        self._scope = anyio.CancelScope()  # which can be made only on its own loop
         self._holder = holder = asyncio.create_task(self._hold(ready))
         await asyncio.wait([ready, holder], timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
         if not ready.done():
@@ -50,7 +50,7 @@ class Connection:
                 for _ in range(_MOST_PAGES if client.server_capabilities.tools is not None else 0):
                     page = await client.list_tools(cursor=cursor)
                     for tool in page.tools:
-                        found[tool.name] = tool.model_dump(mode="json", by_alias=True, exclude_none=True)
+                        found[tool.name] = _as_json(tool)
                     if not (cursor := page.next_cursor):
                         break
         except Exception as error:  # the SDK passes on those of each layer under it
@@ -71,7 +71,7 @@ class Connection:
             if isinstance(error, TimeoutError | ConnectionClosedError):
                 reason += " The call may or may not have taken effect."
             raise ToolError(reason) from error
-        return result_of(answer)
+        return result_of(_as_json(answer))
 
     async def close(self) -> None:
         if holder := self._holder:
@@ -126,6 +126,10 @@ class Connection:
             why, cause = await self._route.explain_silence(), error.__cause__
             return tr("{} ({})").format(why, str(cause) or type(cause).__name__) if cause else why
         return str(error) or type(error).__name__
+
+
+def _as_json(value: types.Tool | types.CallToolResult) -> dict[str, Any]:
+    return value.model_dump(mode="json", by_alias=True, exclude_none=True)
 
 
 def _innermost(error: BaseException) -> BaseException:

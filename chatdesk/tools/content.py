@@ -2,41 +2,57 @@
 
 import base64
 import json
-
-from mcp import types
+from typing import Any
 
 from chatdesk.model import Media
-from chatdesk.tools.result import Result
+from chatdesk.tools.result import TEXT_LIMIT, Result
 
 _IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 _MOST_IMAGES = 20
+_DROPPED = "chatdesk/dropped"
 
 
-def result_of(answer: types.CallToolResult) -> Result:
-    parts = [_part(block) for block in answer.content]
+def result_of(answer: dict[str, Any]) -> Result:
+    blocks, structured = answer["content"], answer.get("structuredContent")
+    parts = [_part(block) for block in blocks]
     texts = [part for part in parts if isinstance(part, str)]
     images = [part for part in parts if isinstance(part, Media)]
-    if answer.structured_content is not None and not any(
-        isinstance(block, types.TextContent) and block.text for block in answer.content
-    ):  # text beside it is meant to say the same
-        texts.append(json.dumps(answer.structured_content, ensure_ascii=False))
+    if structured is not None and not any(block.get("text") for block in blocks):  # text says the same
+        texts.append(json.dumps(structured, ensure_ascii=False))
     if len(images) > _MOST_IMAGES:
         texts.append(f"[Only the first {_MOST_IMAGES} of {len(images)} images are shown.]")
-    return Result("\n\n".join(texts), bool(answer.is_error), tuple(images[:_MOST_IMAGES]))
+    dropped = int((answer.get("_meta") or {}).get(_DROPPED, 0))
+    return Result("\n\n".join(texts), bool(answer.get("isError")), tuple(images[:_MOST_IMAGES]), dropped)
 
 
-def _part(block: types.ContentBlock) -> str | Media:
+def shortened(answer: dict[str, Any]) -> dict[str, Any]:
+    """An answer that comes to the same result, with little more in it than a model is given."""
+    result = result_of(answer)
+    text = result.text[: 2 * TEXT_LIMIT]  # so that a secret which lies across the limit is still found whole
+    content = [{"type": "text", "text": text}] if text else []
+    for image in result.images:
+        content.append(
+            {"type": "image", "mimeType": image.media_type, "data": base64.b64encode(image.data).decode()}
+        )
+    return answer | {
+        "content": content,
+        "structuredContent": None,
+        "_meta": {_DROPPED: len(result.text) - len(text)},
+    }
+
+
+def _part(block: dict[str, Any]) -> str | Media:
     match block:
-        case types.TextContent():
-            return block.text
-        case types.ImageContent() | types.AudioContent():
-            return _binary(block.type, block.mime_type, block.data)
-        case types.ResourceLink():
-            return f"[Link to {block.name}: {block.uri}] {block.description or ''}".rstrip()
-    resource = block.resource
-    if isinstance(resource, types.TextResourceContents):
-        return f"[Resource {resource.uri}]\n{resource.text}"
-    return _binary(str(resource.uri), resource.mime_type or "unknown type", resource.blob)
+        case {"type": "text"}:
+            return str(block["text"])
+        case {"type": "image" | "audio"}:
+            return _binary(block["type"], block["mimeType"], block["data"])
+        case {"type": "resource_link"}:
+            return f"[Link to {block['name']}: {block['uri']}] {block.get('description') or ''}".rstrip()
+        case {"resource": {"uri": uri, "text": str(text)}}:
+            return f"[Resource {uri}]\n{text}"
+    resource = block["resource"]
+    return _binary(resource["uri"], resource.get("mimeType") or "unknown type", resource["blob"])
 
 
 def _binary(name: str, media_type: str, encoded: str) -> str | Media:

@@ -1,7 +1,8 @@
 """A process between the app and a server: `keeper LIMIT COMMAND...`.
 
-It drops a message of more than LIMIT bytes, which the SDK would read whole. And when its stdin closes,
-which happens however the app ends, it ends the server and all that the server started.
+It drops a message of more than LIMIT bytes, and shortens a long result, as the SDK would parse either whole
+and hold up the window. And when its stdin closes, which happens however the app ends, it ends the server and
+all that the server started.
 """
 
 import json
@@ -22,7 +23,7 @@ import psutil
 TOO_LARGE = "The server's answer was refused, as it is over the limit of {} MiB."
 
 _GRACE_SECONDS = 0.7  # twice this is less than the SDK waits for us
-_CHUNK = 1 << 16
+_CHUNK, _LONG = 1 << 16, 1 << 20
 _VERSION, _ID = rb'"jsonrpc"\s*:\s*"2.0"', rb'"id"\s*:\s*(\d+)'
 _ID_FIRST = re.compile(rb"\s*\{\s*(?:%b\s*,\s*)?%b" % (_VERSION, _ID))
 _ID_LAST = re.compile(rb"%b\s*(?:,\s*%b\s*)?\}\s*$" % (_ID, _VERSION))
@@ -72,7 +73,19 @@ def _pass_answers(source: IO[bytes], limit: int) -> None:
             if not line:
                 return  # nothing says which call it answers, so they must all fail
         line = line.removeprefix(b"\xef\xbb\xbf")
+        if len(line) > _LONG:
+            line = _shortened(line)
         _write(sys.stdout.buffer if line.lstrip().startswith(b"{") else sys.stderr.buffer, line)
+
+
+def _shortened(line: bytes) -> bytes:
+    from chatdesk.tools.content import shortened
+
+    try:
+        message = json.loads(line.decode(errors="replace"))
+        return json.dumps(message | {"result": shortened(message["result"])}).encode() + b"\n"
+    except Exception:  # it is not a tool's result, or the SDK will say what is wrong with it
+        return line
 
 
 def _refusal(start: bytes, source: IO[bytes], limit: int) -> bytes:

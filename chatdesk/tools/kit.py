@@ -1,5 +1,6 @@
 """The tools of one turn, under the names that the model knows them by."""
 
+import difflib
 import json
 import re
 from collections import Counter
@@ -7,7 +8,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NoReturn
 
-from chatdesk.model import Tool, ToolCall
+from chatdesk.model import Tool, ToolCall, UserError
 from chatdesk.phrases import english
 from chatdesk.store.database import Database
 from chatdesk.tools import records
@@ -48,10 +49,20 @@ class Kit:
         if approval := self._offers[name].approval:
             await self._db.write(records.approve, approval)
 
-    def matches(self, name: str, wanted: str) -> bool:
-        """Whether `wanted` is the offered name, the tool's own, or server/tool."""
+    def aliases(self, name: str) -> tuple[str, ...]:
+        """What a user may call an offered tool: that name, the tool's own, or server/tool."""
         offer = self._offers.get(name)
-        return offer is not None and wanted in (name, offer.tool.name, f"{offer.source}/{offer.tool.name}")
+        return (name, offer.tool.name, f"{offer.source}/{offer.tool.name}") if offer else ()
+
+    def nearest(self, wanted: str) -> list[str]:
+        """The three aliases that are most like a name, which is one of them if a tool goes by it."""
+        known = {
+            alias
+            for name in self._offers
+            for alias in self.aliases(name)
+            if ("/" in alias) == ("/" in wanted)
+        }
+        return difflib.get_close_matches(wanted, known, cutoff=0)
 
     def source(self, name: str) -> str:
         """The name of a tool's server or folder."""
@@ -61,11 +72,11 @@ class Kit:
         try:
             offer, arguments = self._read(call)
             result = await offer.run(arguments)
-        except ToolError as error:
+        except UserError as error:
             result = Result(english(error), is_error=True)
         except Exception as error:  # a call with no result would make the next request invalid
             result = Result(f"The call failed: {type(error).__name__}: {error}", is_error=True)
-        return replace(result, text=capped(result.text))
+        return capped(result)
 
     def _read(self, call: ToolCall) -> tuple[Offer, dict[str, Any]]:
         if call.name not in self._offers:
@@ -88,22 +99,21 @@ def _not_json(word: str) -> NoReturn:
 
 
 def _named(offers: Sequence[Offer]) -> dict[str, Offer]:
-    uses = Counter(offer.tool.name for offer in offers)
+    """Under its own name if that is valid and unique, else with its server's, else with a hash as well."""
 
-    def keeps_name(offer: Offer) -> bool:
-        return not offer.approval or (
-            uses[offer.tool.name] == 1 and bool(_VALID_NAME.fullmatch(offer.tool.name))
-        )
-
-    def prefixed(offer: Offer) -> str:
-        name = re.sub(r"[^A-Za-z0-9_-]", "_", f"{offer.source[:24]}__{offer.tool.name}")
+    def wish(offer: Offer) -> str:
+        name = offer.tool.name
+        if not offer.approval or (own_names[name] == 1 and _VALID_NAME.fullmatch(name)):
+            return name
+        name = re.sub(r"[^A-Za-z0-9_-]", "_", f"{offer.source[:24]}__{name}")
         return name if _VALID_NAME.match(name) else f"_{name}"
 
-    wishes = [offer.tool.name if keeps_name(offer) else prefixed(offer) for offer in offers]
-    rivals = Counter(wishes)
-    return {
-        name
-        if keeps_name(offer) or (rivals[name] == 1 and len(name) <= 64)
-        else f"{name[:55]}_{digest(offer.source, offer.tool.name)[:8]}": offer
-        for name, offer in zip(wishes, offers, strict=True)
-    }
+    def granted(offer: Offer) -> str:
+        name = wish(offer)
+        if name == offer.tool.name or (wishes[name] == 1 and _VALID_NAME.fullmatch(name)):
+            return name
+        return f"{name[:55]}_{digest(offer.source, offer.tool.name)[:8]}"
+
+    own_names = Counter(offer.tool.name for offer in offers)
+    wishes = Counter(map(wish, offers))
+    return {granted(offer): offer for offer in offers}

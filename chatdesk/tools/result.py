@@ -1,8 +1,8 @@
 """What a tool call comes to."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from chatdesk.model import Media
+from chatdesk.model import Media, UserError
 
 TEXT_LIMIT = 100_000  # bytes of UTF-8
 
@@ -12,15 +12,16 @@ class Result:
     text: str
     is_error: bool = False
     images: tuple[Media, ...] = ()
+    dropped: int = 0  # characters that are gone from the end of the text
 
 
-class ToolError(Exception):
+class ToolError(UserError):
     """A call or a server failed. The text is for the model and the user alike."""
 
 
-def capped(text: str) -> str:
-    """Valid Unicode, and no more of it than a model should be given."""
-    kept = text[:TEXT_LIMIT].encode(errors="replace")[:TEXT_LIMIT].decode(errors="ignore")
-    if len(kept) == len(text):
-        return kept
-    return f"{kept}\n\n[Cut here: these are the first {len(kept):,} of {len(text):,} characters.]"
+def capped(result: Result) -> Result:
+    """With valid Unicode, and no more of it than a model should be given."""
+    text = result.text[:TEXT_LIMIT].encode(errors="replace")[:TEXT_LIMIT].decode(errors="ignore")
+    if len(text) < (whole := len(result.text) + result.dropped):
+        text += f"\n\n[Cut here: these are the first {len(text):,} of {whole:,} characters.]"
+    return replace(result, text=text, dropped=0)

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import asyncio
-import importlib
+import gc
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from enum import Enum, auto
+from functools import cache
 from typing import TYPE_CHECKING, Any
 from urllib.parse import parse_qsl, urlsplit
 
@@ -125,7 +126,7 @@ class Server:
             self._connection = await self._prepare()
             await self._worker.run(self._connection.open(START_SECONDS))
             return await self._worker.run(self._connection.tools(START_SECONDS))
-        except (ToolError, UserError) as error:
+        except UserError as error:
             self.failure = self.log.redact(str(error))
             failed = self._error(tr("The server {} could not start. {}").format(self.entry.name, error))
             await self._disconnect()
@@ -137,7 +138,7 @@ class Server:
             raise ToolError(entry.fault)
         values, address = await vault.fetch(self._keys, entry), urlsplit(entry.url)
         self.log.begin([*values.values(), address.password or "", *dict(parse_qsl(address.query)).values()])
-        await asyncio.to_thread(importlib.import_module, "chatdesk.tools.connection")
+        await asyncio.to_thread(_load_sdk)
         from chatdesk.tools.connection import Connection
         from chatdesk.tools.routes import Http, Pipes
 
@@ -159,4 +160,17 @@ class Server:
         return ToolError(tr("{}\n\nThe end of its log:\n{}").format(text, tail) if tail else text)
 
     def _stopped(self) -> ToolError:
-        return ToolError(f"The server {self.entry.name} was stopped, changed or removed by the user.")
+        return ToolError(
+            tr("The server {} was stopped, changed or removed by the user.").format(self.entry.name)
+        )
+
+
+@cache
+def _load_sdk() -> None:
+    """It makes so many lasting objects that each full collection of them would hold up the window."""
+    gc.disable()
+    try:
+        import chatdesk.tools.connection  # noqa: F401
+    finally:
+        gc.freeze()
+        gc.enable()

@@ -2,8 +2,11 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from functools import partial
+from operator import itemgetter
 from pathlib import Path
+from typing import NamedTuple
 
 from chatdesk.model import Tool, ToolChoice, UserError
 from chatdesk.phrases import tr
@@ -12,11 +15,17 @@ from chatdesk.store.keys import Keys
 from chatdesk.tools import config, records, vault
 from chatdesk.tools.entry import Entry
 from chatdesk.tools.kit import Kit, Offer
-from chatdesk.tools.result import Result, ToolError
 from chatdesk.tools.server import Definition, Server
 from chatdesk.tools.worker import Worker
 
-__all__ = ["Kit", "Result", "Toolbox"]
+__all__ = ["Kit", "Toolbox"]
+
+
+class _Share(NamedTuple):
+    """What one server or folder adds to a kit."""
+
+    offers: list[Offer]
+    problem: str = ""
 
 
 class Toolbox:
@@ -42,19 +51,15 @@ class Toolbox:
 
     async def open(self, choice: ToolChoice) -> Kit:
         """Start what a chat has chosen. Nothing that fails here keeps the rest from being used."""
-        sources = [partial(self._server_offers, name) for name in sorted(set(choice.servers))]
-        if choice.folder:
-            sources.insert(0, partial(asyncio.to_thread, _folder_offers, choice.folder))
-        problems: dict[str, None] = {}
-        offers: list[Offer] = []
-        for found in await asyncio.gather(*(source() for source in sources), return_exceptions=True):
-            if isinstance(found, ToolError | UserError):
-                problems[str(found)] = None  # a broken mcp.json is told once
-            elif isinstance(found, BaseException):
-                raise found
-            else:
-                offers += found
-        return Kit(self._db, offers, list(problems))
+        names = sorted(set(choice.servers))
+        if names:
+            with suppress(UserError):  # the first text that a process decodes takes too long for the window
+                await asyncio.to_thread(config.read, self.path)
+        shares = await asyncio.gather(
+            asyncio.to_thread(_of_folder, choice.folder), *map(self._of_server, names)
+        )
+        problems = dict.fromkeys(share.problem for share in shares if share.problem)  # a broken file once
+        return Kit(self._db, [offer for share in shares for offer in share.offers], list(problems))
 
     async def start(self, server: Server) -> list[Definition]:
         """Its tools, or a `ToolError`."""
@@ -98,23 +103,19 @@ class Toolbox:
         await asyncio.gather(*self._retiring)
         await self._worker.aclose()
 
-    async def _server_offers(self, name: str) -> list[Offer]:
-        server = self.servers().get(name)
-        if not server:
-            raise ToolError(tr("The server {} is not in {}.").format(name, self.path))
-        if not server.entry.is_enabled:
-            return []
+    async def _of_server(self, name: str) -> _Share:
+        """One that fails to start still offers the tools that it had, so that a call tells the model why."""
         try:
-            tools = await self.start(server)
-        except ToolError:
-            if not (tools := self.last_tools(server) or []):  # if it had any, a call to one tells the model
-                raise
-        return [
-            Offer(
-                name, _described(tool), partial(server.call, tool), records.approval_for(server.entry, tool)
-            )
-            for tool in sorted(tools, key=lambda tool: tool["name"])
-        ]
+            server = self.servers().get(name)
+        except UserError as error:
+            return _Share([], str(error))
+        if not server:
+            return _Share([], tr("The server {} is not in {}.").format(name, self.path))
+        try:
+            tools, problem = await self.start(server) if server.entry.is_enabled else [], ""
+        except UserError as error:
+            tools, problem = self.last_tools(server) or [], str(error)
+        return _Share([_offer(server, tool) for tool in sorted(tools, key=itemgetter("name"))], problem)
 
     async def _change(self, put: Sequence[Entry], old: Entry | None) -> None:
         await asyncio.to_thread(config.change, self.path, put, old.name if old else None)
@@ -131,13 +132,21 @@ class Toolbox:
             task.add_done_callback(self._retiring.discard)
 
 
-def _described(tool: Definition) -> Tool:
+def _offer(server: Server, tool: Definition) -> Offer:
     """Providers refuse a whole request for one schema that is not an object with properties."""
     schema = {"properties": {}, **tool["inputSchema"], "type": "object"}
-    return Tool(tool["name"], tool.get("description") or tool.get("title", ""), schema)
+    described = Tool(tool["name"], tool.get("description") or tool.get("title", ""), schema)
+    return Offer(
+        server.entry.name, described, partial(server.call, tool), records.approval_for(server.entry, tool)
+    )
 
 
-def _folder_offers(folder: str) -> list[Offer]:
+def _of_folder(folder: str) -> _Share:
+    if not folder:
+        return _Share([])
     from chatdesk.tools.folder.offers import offers
 
-    return offers(Path(folder))
+    try:
+        return _Share(offers(Path(folder)))
+    except UserError as error:
+        return _Share([], str(error))

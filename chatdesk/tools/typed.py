@@ -7,7 +7,6 @@ from chatdesk.model import UserError
 from chatdesk.phrases import tr
 from chatdesk.tools import config, programs, vault
 from chatdesk.tools.entry import REACH_FIELDS, Entry
-from chatdesk.tools.result import ToolError
 
 KEPT = "••••••"  # stands for a value that is not shown
 
@@ -49,10 +48,7 @@ def entry_of(name: str, reach: str, values: str, before: Entry | None = None) ->
 def _reach(line: str) -> dict[str, object]:
     if is_address(line):
         return {"type": "http", "url": line.strip("\"'")}
-    try:
-        program, *args = programs.split(line.removeprefix("$ ")) or [""]
-    except ToolError as error:
-        raise UserError(str(error)) from error
+    program, *args = programs.split(line.removeprefix("$ ")) or [""]
     if re.match(r"\w+=", program):
         raise UserError(
             tr("Put {} under Environment, and begin with the program.").format(program.partition("=")[0])

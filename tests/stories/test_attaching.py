@@ -4,7 +4,7 @@ import json
 import pytest
 from PySide6.QtCore import QMimeData, QUrl
 from PySide6.QtGui import QImage
-from PySide6.QtWidgets import QApplication, QFileDialog
+from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog
 
 from chatdesk.model import Model, UserError
 from chatdesk.store import parts
@@ -70,6 +70,20 @@ def test_picking_previewing_saving_and_removing_by_keyboard(user, tray, file, tm
 
     user.presses("Esc", "Delete")
     assert tray.is_empty and not user.pane.composer.send.isEnabled() and user.pane.composer.editor.hasFocus()
+
+
+def test_a_text_that_is_too_long_to_send_can_still_be_previewed(user, tray, file):
+    user.drops(file("long.txt", "".join(f"第 {number} 行\n" for number in range(60_000)).encode()))
+    tray.set_model(Model("small", context=1000))
+    (chip,) = chips(user, "long.txt, long.txt takes about")
+    user.clicks(chip)
+    preview = user.dialog()
+    user.waits_until(lambda: preview.words.toPlainText().startswith('<file name="long.txt">\n第 0 行\n'))
+    user.clicks(
+        next(each for each in preview.findChildren(QAbstractButton) if each.accessibleName() == "Next page")
+    )
+    user.waits_until(lambda: "第 3000 行" in preview.words.toPlainText())
+    assert "this model holds 1,000" in preview.text.text()
 
 
 def test_a_pdfs_chip_follows_its_pages_and_the_model(user, tray, file):

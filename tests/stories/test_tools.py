@@ -208,6 +208,15 @@ def test_faults_go_back_to_the_model_and_show_on_the_card(user, server, puppet):
     assert said(user).count("Failed") == 2
 
 
+def test_a_server_that_no_longer_starts_is_told_of_even_if_nothing_calls_it(user, server, puppet):
+    user.chats(server, "Hi", "Hello")
+    user.awaits(user.window.toolbox.servers()["puppet"].stop())
+    puppet.set(crashes=True)
+    user.chats(server, "Again", "Hello again")
+    user.waits_to_see("The server puppet could not start.")
+    assert "The licence has run out" in user.screen()
+
+
 def test_an_image_in_a_result_is_shown_and_sent(user, server, puppet):
     Image.new("RGB", (40, 30), "red").save(png := io.BytesIO(), "PNG")
     image = {"type": "image", "mimeType": "image/png", "data": base64.b64encode(png.getvalue()).decode()}

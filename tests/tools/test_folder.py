@@ -13,7 +13,6 @@ import pytest
 from PIL import Image
 
 from chatdesk.model import ToolChoice
-from chatdesk.tools.folder import browsing
 from tests.tools.harness import call, until
 
 needs_git = pytest.mark.skipif(not shutil.which("git"), reason="needs git")
@@ -187,22 +186,30 @@ async def test_output_is_bounded_and_no_pattern_runs_away(rig, top):
     assert (await use(rig, top, "search", pattern="(a+)+$", glob="f1?")).text == "No matches."
 
 
-async def test_stop_ends_a_search(rig, top, monkeypatch):
-    def decode(data):
-        read.append(data)
+async def test_stop_ends_a_listing(rig, top, monkeypatch):
+    def scandir(path):
+        entered.append(path)
         go_on.wait()
-        return ""
+        return real(path)
 
-    read, go_on = [], threading.Event()
-    monkeypatch.setattr(browsing, "decode", decode)
-    write(top, {"a": "1", "b": "2"})
-    searching = asyncio.create_task(use(rig, top, "search", pattern="x"))
-    await until(lambda: read)
-    searching.cancel()
-    await asyncio.wait([searching])
+    entered, go_on, real = [], threading.Event(), os.scandir
+    write(top, {"a/1": "", "b/2": ""})
+    monkeypatch.setattr(os, "scandir", scandir)
+    listing = asyncio.create_task(use(rig, top, "list"))
+    await until(lambda: entered)
+    listing.cancel()
+    await asyncio.wait([listing])
     go_on.set()
     await asyncio.get_running_loop().shutdown_default_executor()
-    assert read == [b"1"]
+    assert entered == [top]
+
+
+async def test_a_long_text_is_not_decoded_beside_the_window(rig, top, monkeypatch):
+    write(top, {"long": ("今天天气很好，我们一起去公园散步吧。\n" * 30_000 + "再见\n").encode("gbk")})
+    monkeypatch.setitem(sys.modules, "chardet", None)
+    assert (await use(rig, top, "read", path="long", line=30_001)).text == "再见\n"
+    assert (await use(rig, top, "search", pattern="再见")).text == "long:30001: 再见"
+    assert "only 30,001 lines" in (await use(rig, top, "read", path="long", line=40_000)).text
 
 
 async def test_a_folder_that_is_gone(rig, top):

@@ -11,7 +11,7 @@ import pytest
 
 from chatdesk.model import Media, ToolCall, ToolChoice
 from chatdesk.tools import server
-from chatdesk.tools.toolbox import Result
+from chatdesk.tools.result import Result
 from tests.tools import faulty
 from tests.tools.harness import Puppet, call, is_alive, until, write_servers
 
@@ -87,6 +87,18 @@ async def test_a_long_result_is_cut_and_says_so(rig, either):
     )
 
 
+async def test_a_long_answer_keeps_its_images_and_no_part_of_a_secret(rig, puppet):
+    token = "ghp_verysecret12345"
+    kit = await rig.open(one=puppet.entry | {"env": {"TOKEN": token}})
+    image = {"type": "image", "mimeType": "image/png", "data": base64.b64encode(b"bytes").decode()}
+    text = {"type": "text", "text": "x" * 99_990 + token + "y" * 2_000_000}
+    result = await kit.run(call("answer", content=[text, image], structuredContent=text, isError=True))
+    assert result.is_error and result.images == (Media("image", "image/png", b"bytes"),)
+    assert result.text.lstrip("x").startswith("•••y\n\n[Cut here")
+    result = await kit.run(call("answer", content=[], structuredContent={"rows": [None] * 300_000}))
+    assert result.text.startswith('{"rows": [null, ') and result.text.endswith("of 1,800,010 characters.]")
+
+
 async def test_every_kind_of_content(rig, puppet):
     kit, data = await rig.open(one=puppet.entry), base64.b64encode(b"bytes").decode()
     content = [
@@ -97,7 +109,7 @@ async def test_every_kind_of_content(rig, puppet):
         {"type": "resource", "resource": {"uri": "note://b", "mimeType": "text/plain", "blob": data}},
         {"type": "resource_link", "uri": "note://c", "name": "C"},
     ]
-    result = await kit.run(call("answer", content=content, structuredContent={"é": 1}, isError=True))
+    result = await kit.run(call("answer", content=content, structuredContent={"é": None}, isError=True))
     assert result.is_error and result.images == (Media("image", "image/png", b"bytes"),)
     assert result.text.split("\n\n") == [
         "[Left out: image (image/png), which is not valid base64.]",
@@ -105,7 +117,7 @@ async def test_every_kind_of_content(rig, puppet):
         "[Resource note://a]\nA note",
         "[Resource note://b]\nbytes",
         "[Link to C: note://c]",
-        '{"é": 1}',
+        '{"é": null}',
     ]
     assert (await kit.run(call("answer", content="not a list"))).is_error
 
@@ -140,8 +152,7 @@ async def test_names_are_valid_unique_and_steady(rig, puppet, tmp_path):
     assert {"own", "one__echo", "_2_b__echo", "one__9lives", "folder_read", "one__folder_read"} < set(names)
     assert await kit.run(call("_2_b__echo")) == Result("two echo")
     assert kit.source("_2_b__echo") == "2 b"
-    wishes = ("one__echo", "echo", "one/echo", "2 b/echo", "one")
-    assert [kit.matches("one__echo", wanted) for wanted in wishes] == [True, True, True, False, False]
+    assert kit.aliases("one__echo") == ("one__echo", "echo", "one/echo")
 
 
 async def test_a_server_that_fails_to_start_leaves_the_others(rig, puppet, tmp_path):
@@ -153,13 +164,13 @@ async def test_a_server_that_fails_to_start_leaves_the_others(rig, puppet, tmp_p
     assert "A banner that is not JSON" in kit.problems[1] and "The licence has run out" in kit.problems[1]
 
 
-async def test_known_tools_are_offered_so_that_a_call_tells_of_the_failure(rig, puppet):
+async def test_a_server_that_worked_before_keeps_its_tools_and_its_failure_is_told(rig, puppet):
     tools = (await rig.open(one=puppet.entry)).tools
     await rig.restart()
     puppet.set(crashes=True)
     kit = await rig.open(one=puppet.entry)
     result = await kit.run(call("echo"))
-    assert (kit.tools, kit.problems) == (tools, [])
+    assert kit.tools == tools and "The licence has run out" in kit.problems[0]
     assert result.is_error and "The licence has run out" in result.text
     puppet.set(crashes=False)
     assert await kit.run(call("echo")) == Result("one echo")

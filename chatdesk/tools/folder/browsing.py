@@ -1,4 +1,4 @@
-"""Listing and searching, with bounded time and output. These block, so they run on a thread."""
+"""Listing and searching, with bounded time and output. Both block."""
 
 import re
 import time
@@ -53,7 +53,8 @@ def list_files(fence: Fence, path: str = ".", glob: str = "", depth: int = 0) ->
     return "\n".join([*(lines or ["Nothing here. Hidden and git-ignored files are left out."]), *walk.notes])
 
 
-def search(fence: Fence, pattern: str, path: str = ".", glob: str = "") -> str:
+def search(path: str, fence: Fence, pattern: str, glob: str) -> str:
+    """A job for `isolation.run`, as it decodes every file."""
     regex, walk = _compiled(pattern), _Walk(fence, path, glob, _ALL_LEVELS)
     lines: list[str] = []
     passed_over = []

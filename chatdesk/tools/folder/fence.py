@@ -2,7 +2,6 @@
 
 import os
 import stat
-import threading
 import unicodedata
 from collections import deque
 from collections.abc import Iterator
@@ -29,8 +28,9 @@ class Place:
 class Fence:
     """For one call, so that it sees the ignore files as they are now."""
 
-    def __init__(self, root: Path, stopped: threading.Event) -> None:
-        self._root, self._stopped = root, stopped
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self.is_stopped = False  # any thread may set it, to end a walk
 
     def find(self, name: str) -> Place:
         path = PureWindowsPath(name)  # which knows both kinds of slash, and drives
@@ -48,14 +48,14 @@ class Fence:
     def walk(self, top: Place, depth: int) -> Iterator[Place]:
         """Nearest first. It enters no link, so it ends."""
         waiting = deque([(top, 1)])
-        while waiting:
+        while waiting and not self.is_stopped:
             folder, level = waiting.popleft()
             try:
                 for child in self._children(folder):
                     yield child
                     if child.is_folder and not child.is_link and level < depth:
                         waiting.append((child, level + 1))
-            except (OSError, UserError):
+            except UserError:
                 if folder is top:
                     raise
 
@@ -68,14 +68,15 @@ class Fence:
             place = next(self._children(place, only=part, follow=follow), None)
         return place
 
-    def _children(self, folder: Place, only: str | None = None, *, follow: bool = True) -> Iterator[Place]:
-        rules = Rules.at(self._root) if folder.path == self._root else folder.rules.entering(folder.path)
-        with os.scandir(folder.path) as listing:
-            entries = [each for each in listing if only is None or _composed(each.name) == _composed(only)]
+    def _children(self, folder: Place, only: str = "", *, follow: bool = True) -> Iterator[Place]:
+        try:
+            rules = Rules.at(self._root) if folder.path == self._root else folder.rules.entering(folder.path)
+            with os.scandir(folder.path) as listing:
+                entries = [each for each in listing if not only or _composed(each.name) == _composed(only)]
+        except OSError as error:
+            raise ToolError(f"That cannot be read: {error.strerror}.") from error
         for entry in sorted(entries, key=lambda entry: entry.name):
-            if self._stopped.is_set():
-                raise ToolError("The call was stopped.")
-            with suppress(OSError):  # it has just been deleted
+            with suppress(OSError, UserError):  # it has just been deleted, or leads where we may not look
                 status = entry.stat(follow_symlinks=False)
                 if _is_hidden(entry.name, status) or rules.ignore(entry):
                     continue

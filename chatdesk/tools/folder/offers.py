@@ -1,13 +1,14 @@
 """The folder's tools as a model is told of them, and their arguments."""
 
 import asyncio
-import threading
 from collections.abc import Awaitable, Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from chatdesk.model import Tool, UserError
+from chatdesk.files import isolation
+from chatdesk.model import Tool
+from chatdesk.phrases import tr
 from chatdesk.tools.folder import browsing, paging
 from chatdesk.tools.folder.fence import Fence
 from chatdesk.tools.kit import Offer
@@ -29,7 +30,7 @@ _ARGUMENTS = {
 def offers(folder: Path) -> list[Offer]:
     root = folder.expanduser().resolve()
     if not root.is_dir():
-        raise ToolError(f"The folder {folder} is gone, so its files cannot be read.")
+        raise ToolError(tr("The folder {} is gone, so its files cannot be read.").format(folder))
     name = root.name.encode(errors="replace").decode()
 
     def offer(title: str, job: Job, purpose: str, required: list[str], optional: list[str]) -> Offer:
@@ -42,12 +43,10 @@ def offers(folder: Path) -> list[Offer]:
         return Offer(name, tool, partial(_run, root, tool, job))
 
     return [
-        offer(
-            "folder_list", _threaded(browsing.list_files), "List files in {}.", [], ["path", "glob", "depth"]
-        ),
+        offer("folder_list", _list, "List files in {}.", [], ["path", "glob", "depth"]),
         offer(
             "folder_search",
-            _threaded(browsing.search),
+            _search,
             "Search the text files in {}. Gives path:line: text for each line that matches.",
             ["pattern"],
             ["path", "glob"],
@@ -62,23 +61,19 @@ def offers(folder: Path) -> list[Offer]:
     ]
 
 
-def _threaded(job: Callable[..., str]) -> Job:
-    async def run(fence: Fence, **arguments: Any) -> Result:
-        return Result(await asyncio.to_thread(job, fence, **arguments))
+async def _list(fence: Fence, **arguments: Any) -> Result:
+    try:
+        return Result(await asyncio.to_thread(browsing.list_files, fence, **arguments))
+    finally:
+        fence.is_stopped = True
 
-    return run
+
+async def _search(fence: Fence, pattern: str, path: str = ".", glob: str = "") -> Result:
+    return Result(await isolation.run(f"{browsing.__name__}:search", path, fence, pattern, glob))
 
 
 async def _run(root: Path, tool: Tool, job: Job, arguments: dict[str, Any]) -> Result:
-    stopped = threading.Event()
-    try:
-        return await job(Fence(root, stopped), **_checked(tool, arguments))
-    except UserError as error:
-        raise ToolError(str(error)) from error
-    except OSError as error:
-        raise ToolError(f"That cannot be read: {error.strerror}.") from error
-    finally:
-        stopped.set()
+    return await job(Fence(root), **_checked(tool, arguments))
 
 
 def _checked(tool: Tool, arguments: dict[str, Any]) -> dict[str, Any]:

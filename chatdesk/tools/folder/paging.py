@@ -2,15 +2,13 @@
 
 import asyncio
 
-from chatdesk.files import converting
-from chatdesk.files.forms import TEXT
-from chatdesk.files.reading import decode, read_file
+from chatdesk.files import converting, isolation, plain
+from chatdesk.files.reading import read_file
 from chatdesk.model import Media, Model, Text
 from chatdesk.tools.folder.fence import Fence
 from chatdesk.tools.result import Result, ToolError
 
 _PAGE = 24_000  # characters, which fit a result even at four bytes each
-_BLOCK = 1 << 16
 
 
 async def read(fence: Fence, path: str, line: int = 1, column: int = 1, pages: str = "") -> Result:
@@ -19,22 +17,29 @@ async def read(fence: Fence, path: str, line: int = 1, column: int = 1, pages: s
 
     place = await asyncio.to_thread(fence.find, path)
     data = await asyncio.to_thread(read_file, place.path)
-    if not data.strip():
+    if not data or data.isspace():
         return Result("The file is empty.")
+    if converting.is_plain(data):
+        return Result(await isolation.run_on_text(_page_of_file, place.name, data, line, column))
     attachment = await converting.examine(place.name, data, pages)
-    if attachment.media_type == TEXT:
-        return Result(await asyncio.to_thread(lambda: _page(decode(data) or "", line, column)))
     parts = (await converting.convert(attachment, load, Model(""))).parts
     text = "\n\n".join(part.text for part in parts if isinstance(part, Text))
     images = tuple(part for part in parts if isinstance(part, Media))
     return Result(_page(text, line, column) if text else place.name, images=images if line <= 1 else ())
 
 
+def _page_of_file(name: str, data: bytes, line: int, column: int) -> str:
+    return _page(plain.text_of(name, data), line, column)
+
+
 def _page(text: str, line: int, column: int) -> str:
     line, total = max(line, 1), text.count("\n") + (not text.endswith("\n"))
     if line > total:
         raise ToolError(f"The file has only {total:,} lines.")
-    start = _start_of(text, line) + max(column, 1) - 1
+    start = 0
+    for _ in range(line - 1):
+        start = text.index("\n", start) + 1
+    start += max(column, 1) - 1
     page = text[start : start + _PAGE]
     if start + _PAGE >= len(text):
         return page
@@ -42,12 +47,3 @@ def _page(text: str, line: int, column: int) -> str:
     line, column = text.count("\n", 0, end) + 1, end - text.rfind("\n", 0, end)
     place = f"line={line}" + f", column={column}" * (column > 1)
     return f"{text[start:end]}\n[The file has {total:,} lines. To go on, read it with {place}.]"
-
-
-def _start_of(text: str, line: int) -> int:
-    at, left = 0, line - 1
-    while left > (ends := text.count("\n", at, at + _BLOCK)):
-        at, left = at + _BLOCK, left - ends
-    for _ in range(left):
-        at = text.index("\n", at) + 1
-    return at

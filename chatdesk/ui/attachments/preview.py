@@ -7,8 +7,10 @@ from PySide6.QtCore import QMargins, QSize, Qt
 from PySide6.QtGui import QKeyEvent, QPixmap, QResizeEvent
 from PySide6.QtWidgets import QHBoxLayout, QLabel, QStackedWidget, QWidget
 
-from chatdesk.files.converting import Converted, Form, convert, page_picture, thumbnail
-from chatdesk.model import Attachment, Media, Model, Text, UserError
+from chatdesk.files import isolation, plain
+from chatdesk.files.converting import convert, page_picture, thumbnail
+from chatdesk.files.forms import TEXT, Converted, Form, stretches
+from chatdesk.model import Attachment, Media, Model, UserError
 from chatdesk.store.database import Database
 from chatdesk.ui.attachments.stored import describe, load
 from chatdesk.ui.attachments.thumbnails import to_pixmap
@@ -39,7 +41,8 @@ class Preview(Dialog):
         self._views, self._pager, self._tasks, self._attachment = views, pager, tasks, attachment
         self._load = partial(load, db, attachment)
         self._work = Latest(tasks, self._fail)
-        self._converted: Converted | None = None
+        self._stretches: list[str] = []
+        self._image = b""
         self._pixmap = QPixmap()
         self._place, self._count = 0, 1
         self.picture = QLabel(tr("Reading…"), alignment=Qt.AlignmentFlag.AlignCenter)
@@ -81,35 +84,49 @@ class Preview(Dialog):
             self._work.start(self._show())
 
     async def _begin(self, model: Model | None) -> None:
-        if model:
-            try:
-                self._converted = await convert(self._attachment, self._load, model)
-                self.text.say(describe(self._converted))
-            except UserError as error:
-                self.text.say(str(error))
-        self._converted = self._converted or await convert(self._attachment, self._load, _TAKES_ALL)
+        file = self._attachment
+        converted = await self._convert_for(model) if model else None
+        if not converted and file.media_type == TEXT:
+            data = await self._load()
+            self._stretches = await isolation.run_on_text(plain.in_stretches, file.name, data, _STRETCH)
+        else:
+            converted = converted or await convert(file, self._load, _TAKES_ALL)
+            match converted.form, converted.parts[0]:
+                case Form.TEXT, _:
+                    self._stretches = stretches(converted, _STRETCH)
+                case Form.IMAGE, Media(data=data):
+                    self._image = data
         await self._show()
 
+    async def _convert_for(self, model: Model) -> Converted | None:
+        """Says how the file goes to the model, or why it cannot."""
+        try:
+            converted = await convert(self._attachment, self._load, model)
+        except UserError as error:
+            self.text.say(str(error))
+            return None
+        self.text.say(describe(converted))
+        return converted
+
     async def _show(self) -> None:
-        assert self._converted
         file, place, scale = self._attachment, self._place, self.devicePixelRatioF()
-        side, where = round(max(self._views.width(), self._views.height()) * scale), ""
-        match self._converted.form, self._converted.parts[0]:
-            case Form.TEXT, Text(text):
-                self._count = -(-len(text) // _STRETCH)
-                where = tr("Part {:,} of {:,}").format(place + 1, self._count)
-                self.words.setPlainText(text[place * _STRETCH : (place + 1) * _STRETCH])
-                self._views.setCurrentWidget(self.words)
-            case Form.IMAGE, Media(data=data):
-                self._fit(await to_pixmap(await thumbnail(data, side) or b"", scale))
-            case _:
-                png, numbers = await page_picture(file.name, await self._load(), file.pages, place, side)
-                self._count = len(numbers)
-                where = tr("Page {} of {}").format(numbers[place], file.pages[:40] or self._count)
-                self._pager.setVisible(self._count > 1)
-                self._fit(await to_pixmap(png, scale))
-        self._where.setText(where)
-        self._pager.setVisible(self._count > 1)
+        side = round(max(self._views.width(), self._views.height()) * scale)
+        if self._stretches:
+            self._set_count(len(self._stretches))
+            self.words.setPlainText(self._stretches[place])
+            self._views.setCurrentWidget(self.words)
+            self._where.setText(tr("Part {:,} of {:,}").format(place + 1, self._count))
+        elif self._image:
+            self._fit(await to_pixmap(await thumbnail(self._image, side) or b"", scale))
+        else:
+            png, numbers = await page_picture(file.name, await self._load(), file.pages, place, side)
+            self._set_count(len(numbers))
+            self._fit(await to_pixmap(png, scale))
+            self._where.setText(tr("Page {} of {}").format(numbers[place], file.pages[:40] or self._count))
+
+    def _set_count(self, count: int) -> None:
+        self._count = count
+        self._pager.setVisible(count > 1)
 
     def _fit(self, pixmap: QPixmap) -> None:
         if pixmap.isNull():

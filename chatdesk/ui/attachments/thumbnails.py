@@ -6,6 +6,7 @@ from collections.abc import Callable
 from PySide6.QtGui import QImage, QPixmap
 
 from chatdesk.files.converting import thumbnail
+from chatdesk.files.forms import TEXT, WORD
 from chatdesk.model import Attachment
 from chatdesk.recent import Recent
 from chatdesk.store.database import Database
@@ -13,7 +14,7 @@ from chatdesk.ui.attachments.stored import load
 from chatdesk.ui.loop import Tasks
 
 _PIXELS_KEPT = 8_000_000
-_Key = tuple[str | None, int, float]
+_Key = tuple[str, int, float]
 
 
 async def to_pixmap(png: bytes, scale: float) -> QPixmap:
@@ -31,9 +32,11 @@ class Thumbnails:
 
     def get(self, db: Database, attachment: Attachment, side: int, scale: float) -> QPixmap | None:
         """At most `side` each way. None until it is loaded, and for good if the file has no picture."""
+        if not attachment.hash or attachment.media_type in (TEXT, WORD):
+            return None
         key = attachment.hash, side, scale
         known = self._known.use(key)
-        if known is None and attachment.hash and key not in self._asked:
+        if known is None and key not in self._asked:
             self._asked.add(key)
             self._tasks.start(self._make(db, attachment, key))
         return None if known is None or known.isNull() else known
