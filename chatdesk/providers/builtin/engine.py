@@ -43,7 +43,7 @@ class Engine:
 
     async def describe(self, model: Model) -> Model:
         path = self._library.locate(model.id)
-        context = await asyncio.to_thread(_window_of, path) if path else None
+        context = await asyncio.to_thread(_context_of, path) if path else None
         return replace(model, context=context, sees=False, reads_pdf=False)
 
     async def aclose(self) -> None:
@@ -133,13 +133,12 @@ def _text_only(request: Request) -> Request:
     return replace(request, messages=messages, tools=())
 
 
-def _window_of(path: Path) -> int | None:
+def _context_of(path: Path) -> int | None:
     with suppress(OSError, ValueError):
         if path.is_dir():
             config = json.loads((path / "config.json").read_bytes())
             return as_count(dig(config, "max_position_embeddings")) or None
         if gguf.is_gguf(path):
-            return (
-                as_count(next((v for k, v in gguf.entries(path) if k.endswith(".context_length")), 0)) or None
-            )
+            lengths = (value for name, value in gguf.entries(path) if name.endswith(".context_length"))
+            return as_count(next(lengths, 0)) or None
     return None

@@ -68,7 +68,8 @@ class Repository:
                 tr("{} sent no list of files. {}").format(self.endpoint, _advice(self.endpoint))
             ) from error
         names = [file.name for file in files]
-        if missing := ("" if names else only) if only else missing_from(names):
+        missing = only or missing_from(names)
+        if missing and missing not in names:
             raise UserError(tr("{} has no {}. Choose another model.").format(self.model, missing))
         return files
 
