@@ -4,6 +4,7 @@ import asyncio
 import os
 import secrets
 import sqlite3
+import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -45,6 +46,7 @@ class Database:
         self._writer: sqlite3.Connection | None = None
         self._reader: sqlite3.Connection | None = None
         self._seen: int | None = None
+        self.wanted = threading.Event()  # set by each write and by closing, for long work to give way to
         try:
             with explained(self.path, writing=True):
                 self._seen = data_version(self._open())
@@ -63,6 +65,7 @@ class Database:
 
     def write(self, job: Job[P, T], *args: P.args, **kwargs: P.kwargs) -> asyncio.Future[T]:
         """Queue a write at once. Writes happen in order, even if whoever awaits one is cancelled."""
+        self.wanted.set()
         return self.maintain(lambda db: _transact(db, "BEGIN IMMEDIATE", lambda db: job(db, *args, **kwargs)))
 
     def maintain(self, job: Callable[[sqlite3.Connection], T]) -> asyncio.Future[T]:
@@ -84,16 +87,17 @@ class Database:
         """
         before = self._seen
         with suppress(WriteError):
-            self._seen = await self.write(data_version)
+            self._seen = await self.maintain(lambda db: _transact(db, "BEGIN IMMEDIATE", data_version))
         return self._seen != before
 
     def connect(self) -> sqlite3.Connection:
-        """A connection for reading, which the caller closes."""
+        """Another connection, which the caller closes."""
         if self._writer:
             return _connect(self._uri)
         return _connect(f"{self._uri}?{'mode=ro' if _size(self._wal) else 'immutable=1'}")
 
     def close(self) -> None:
+        self.wanted.set()
         self._thread.shutdown()
         for connection in filter(None, (self._reader, self._writer)):
             connection.close()

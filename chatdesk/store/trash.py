@@ -7,12 +7,13 @@ from pathlib import Path
 
 from chatdesk.model import UserError
 from chatdesk.phrases import tr
-from chatdesk.store import backups, copies, erasing, index, parts, schema
+from chatdesk.store import backups, copies, erasing, parts, rewriting, schema
 from chatdesk.store.copies import Backup, Kind
 from chatdesk.store.database import BUSY_SECONDS, Database
 
 _UNFINISHED = Path(copies.FOLDER, "emptying")  # exists while erased text may still be in some file
-_BATCH = 50
+_BATCH = 10
+_QUIET_SECONDS = 1.0  # longer than a streaming reply waits between its writes
 _TRIES, _TRY_MILLISECONDS = 100, 100  # for readers to finish; other writes go between the tries
 
 
@@ -43,21 +44,31 @@ async def empty(db: Database) -> None:
         for start in range(0, len(doomed), _BATCH):
             await db.write(erasing.erase_waiting, doomed[start : start + _BATCH])
         await db.write(parts.drop_unused_blobs)
-        await _remove_traces(db, folder)
+    await finish(db)
 
 
 async def finish(db: Database) -> None:
-    """Remove the traces that an emptying left when it was cut short. With none, this costs nothing."""
-    if db.folder and (db.folder / _UNFINISHED).exists():
+    """Remove the traces of what was erased, in a pause between writes. With none, this costs nothing."""
+    while db.folder and (db.folder / _UNFINISHED).exists():
         async with backups.locked(db) as folder:
-            await _remove_traces(db, folder)
+            if not (folder / _UNFINISHED).exists() or await _remove_traces(db, folder):
+                return
+        await _pause_in_writes(db)
 
 
-async def _remove_traces(db: Database, folder: Path) -> None:
-    if not (folder / _UNFINISHED).exists():
-        return
-    await db.write(index.purge)
-    await db.maintain(lambda writer: writer.execute("VACUUM").close())  # secure_delete misses moved rows
+async def _pause_in_writes(db: Database) -> None:
+    while True:
+        db.wanted.clear()
+        await asyncio.sleep(_QUIET_SECONDS)
+        if not db.wanted.is_set():
+            return
+
+
+async def _remove_traces(db: Database, folder: Path) -> bool:
+    """False if a write came in between."""
+    db.wanted.clear()
+    if not await asyncio.to_thread(rewriting.rewrite, db):
+        return False
     is_flushed = await _flush_wal(db)
     await asyncio.to_thread(_replace_backups, db, folder)
     if not (is_flushed or await _flush_wal(db)):
@@ -68,6 +79,7 @@ async def _remove_traces(db: Database, folder: Path) -> None:
             )
         )
     (folder / _UNFINISHED).unlink()
+    return True
 
 
 def _replace_backups(db: Database, folder: Path) -> None:
@@ -114,5 +126,4 @@ def _scrub(backup: Backup, doomed: Sequence[erasing.Identity]) -> None:
             copy.execute("BEGIN")
             for each in doomed:
                 erasing.erase(copy, each)
-            index.purge(copy)
-        copy.execute("VACUUM")
+        rewriting.clean(copy)

@@ -119,15 +119,17 @@ def search_from_shell(folder, text):
     return median(runs)
 
 
-async def beside_sends(db, work, job):
-    began, task, waits = time.perf_counter(), asyncio.create_task(job), []
+async def beside_sends(db, work, job, slowing=1.0):
+    """Work that gives way to Sends needs ever longer gaps, which also bring one into each of its steps."""
+    began, task, waits, gap = time.perf_counter(), asyncio.create_task(job), [], 0.05
     while not task.done():
         sent = time.perf_counter()
         await db.write(messages.add, "chat1", Role.USER, [Text("Hello")])
         waits.append(time.perf_counter() - sent)
-        await asyncio.wait([task], timeout=0.05)
+        await asyncio.wait([task], timeout=(gap := gap * slowing))
     await task
-    row(work, f"{time.perf_counter() - began:.1f} s; a Send waits {max(waits) * 1000:.0f} ms at most")
+    took = f"{time.perf_counter() - began:.1f} s"
+    row(work, f"{took}; the slowest of {len(waits)} Sends waits {max(waits) * 1000:.0f} ms")
 
 
 async def measure(source, folder):
@@ -150,7 +152,11 @@ async def measure(source, folder):
         await backups.make_if_due(db)
         row("Asking for a backup that is not due", f"{(time.perf_counter() - began) * 1000:.1f} ms")
         await db.write(chats.set_trashed, [f"chat{number}" for number in range(0, CHATS, 100)], True)
-        await beside_sends(db, "Emptying a trash of 100 chats", trash.empty(db))
+        began = time.perf_counter()
+        await trash.empty(db)
+        row("Emptying a trash of 100 chats", f"{time.perf_counter() - began:.1f} s")
+        await db.write(chats.set_trashed, [f"chat{number}" for number in range(2, CHATS, 100)], True)
+        await beside_sends(db, "The same, until Sends leave it a long enough pause", trash.empty(db), 1.1)
 
 
 if __name__ == "__main__":

@@ -2,12 +2,14 @@ import asyncio
 import random
 from contextlib import closing
 from dataclasses import replace
+from itertools import chain, count, repeat
 
 import pytest
 
 from chatdesk.model import Attachment, Desk, Failure, Role, Text, UserError
-from chatdesk.store import backups, branches, chats, copies, index, messages, parts, schema, trash
+from chatdesk.store import backups, branches, chats, copies, index, messages, parts, rewriting, schema, trash
 from chatdesk.store.backups import Kind
+from chatdesk.store.database import Database
 from tests.store.harness import TARGET, child, damage
 
 SECRET = "zqxjkv"  # the index stores only how a word differs from the one before, so look for its tail
@@ -137,6 +139,46 @@ def test_a_backup_that_is_under_way_is_replaced_too(store):
     assert store.files_with(TAIL) == []
 
 
+@pytest.mark.parametrize("sender", ["here", "in another process"])
+def test_a_message_sent_while_the_file_is_rewritten_is_kept(store, monkeypatch, sender):
+    def clean_and_send(copy):
+        monkeypatch.setattr(rewriting, "clean", clean)
+        clean(copy)
+        copy.set_progress_handler(None, 0)  # so that only the last check is left
+        asyncio.run(send())
+
+    async def send():
+        with closing(Database(store.folder)) as other:
+            db = store.db if sender == "here" else other
+            await db.write(messages.add, "kept", Role.USER, [Text("meanwhile")])
+
+    clean = rewriting.clean
+    monkeypatch.setattr(rewriting, "clean", clean_and_send)
+    monkeypatch.setattr(trash, "_QUIET_SECONDS", 0)
+    store.say("kept", "hello")
+    store.say("a", SECRET)
+    empty(store, "a")
+    assert store.texts("kept") == ["hello", "meanwhile"]
+    assert store.files_with(TAIL) == []
+    store.check()
+
+
+def test_a_rewrite_gives_way_to_a_write_at_any_point(store, monkeypatch):
+    store.say("kept", "hello", " ".join(map(str, range(50_000))))
+    for patience in count():
+        answers = chain([False] * patience, repeat(True))
+        monkeypatch.setattr(store.db.wanted, "is_set", answers.__next__)
+        is_done = rewriting.rewrite(store.db)
+        store.say("kept", "more")
+        assert len(store.found("more", 1)) == len(store.found("49999")) == 1
+        if is_done:
+            break
+    assert patience > 20
+    assert store.texts("kept")[2:] == ["more"] * (patience + 1)
+    assert store.sql("PRAGMA journal_mode") == [("wal",)]
+    store.check()
+
+
 def test_a_busy_reader_is_reported_and_the_work_finished_later(store, monkeypatch):
     monkeypatch.setattr(trash, "_TRIES", 1)
     store.say("a", SECRET)
@@ -179,7 +221,7 @@ def test_no_copy_is_left_of_rows_that_moved_between_pages(store):
 _DIES = """
 import asyncio, os, sys
 from chatdesk import launches
-from chatdesk.store import backups, copies, database, erasing, index, trash
+from chatdesk.store import backups, copies, database, erasing, rewriting, trash
 
 setattr(globals()[sys.argv[1]], sys.argv[2], lambda *_: os._exit(9))
 asyncio.run(trash.empty(database.Database(launches.data_folder())))
@@ -188,7 +230,7 @@ asyncio.run(trash.empty(database.Database(launches.data_folder())))
 
 @pytest.mark.parametrize(
     "step",
-    ["erasing erase", "erasing erase_waiting", "trash _remove_traces", "trash _flush_wal", "copies make"],
+    ["erasing erase", "erasing erase_waiting", "rewriting clean", "trash _flush_wal", "copies make"],
 )
 def test_after_a_crash_a_chat_is_still_in_the_trash_or_is_erased_at_the_next_start(store, step):
     store.say("kept", "hello")
