@@ -16,7 +16,8 @@ LISTED = "trashed ISNULL AND updated NOTNULL"
 
 
 def new_id() -> str:
-    return secrets.token_hex(8)
+    """In order of time, so that a new chat's rows go to the ends of their indexes and touch few pages."""
+    return f"{time.time_ns() // 10**6:011x}{secrets.token_hex(5)}"
 
 
 def first_words(text: str) -> str:

@@ -14,7 +14,7 @@ MESSAGES, TITLES = "message_words", "title_words"
 OWN_WORDS = "+#\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U000323af"
 
 # Compiled on first use, as that takes milliseconds. Spacing a run takes 80 bytes a character, so it is short.
-_OWN_WORDS = f"[{OWN_WORDS}]{{1,1000}}"
+_OWN_WORDS = f"[{OWN_WORDS}][{OWN_WORDS}]{{0,999}}"  # a pattern that starts with a repeat is slow to search
 _TEXTS = {
     MESSAGES: "SELECT message_id, text || words FROM parts ORDER BY message_id, place",
     TITLES: "SELECT number, title FROM chats ORDER BY number",

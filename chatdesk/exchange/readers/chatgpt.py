@@ -18,7 +18,8 @@ SIGN = r"((conversations\.)?item\.)?mapping"
 
 _FILE_ID = re.compile(r"file[-_][A-Za-z0-9]+")
 _MARKER = re.compile("\ue200([^\ue200\ue201]*)(?:\ue201|$)|【[^【】†]{1,40}†[^【】]*】")
-_LEFTOVER = re.compile("[\ue200-\ue206]")
+_PRIVATE = "\ue200\ue201\ue202\ue203\ue204\ue205\ue206"
+_LEFTOVER = re.compile(f"[{_PRIVATE}]")
 _CANVAS = re.compile(r"^:::writing\{.*\}[ \t]*\n((?s:.*?))(?:\n:::[ \t]*$|\Z)", re.MULTILINE)
 _ENDINGS = {"interrupted": Outcome.STOPPED, "max_tokens": Outcome.LENGTH, "content_filter": Outcome.FILTERED}
 
@@ -136,7 +137,7 @@ def _files(content: Table, metadata: Table, assets: _Assets) -> Iterator[Part | 
 
 def _unmarked(source: str) -> str:
     """Citations go, with the spaces before them. A marker that stands for words leaves those."""
-    if source.isascii() and ":::" not in source:
+    if not any(sign in source for sign in ("†", ":::", *_PRIVATE)):
         return source
     kept, start = [], 0
     for marker in _MARKER.finditer(source):
