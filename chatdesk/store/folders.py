@@ -11,6 +11,13 @@ def listed(db: sqlite3.Connection) -> list[Folder]:
     return [Folder(key, name, bool(collapsed)) for key, name, collapsed in rows]
 
 
+def awaiting(db: sqlite3.Connection, chat_id: str) -> str | None:
+    """The name of the folder that a chat will be in, while it has no message."""
+    unsent = "SELECT folder_id FROM chats WHERE id = ? AND updated ISNULL"
+    row = db.execute(f"SELECT name FROM folders WHERE id = ({unsent})", (chat_id,)).fetchone()
+    return str(row[0]) if row else None
+
+
 def named(db: sqlite3.Connection, name: str) -> int:
     """The id of the folder with this name, which is made if there is none."""
     row = db.execute("SELECT id FROM folders WHERE name = ?", (name,)).fetchone()

@@ -201,10 +201,15 @@ def test_a_folder_gives_its_preset_to_its_new_chats(user, server):
     user.waits_to_see("This chat will be in the folder “Letters”.")
     assert chip(user) == "Mend"
     user.presses("Ctrl+N")
-    assert (chip(user), "will be in the folder" in user.screen()) == ("", False)
+    user.waits_until(lambda: "will be in the folder" not in user.screen())
+    assert chip(user) == ""
 
     menu()
     user.picks("New chat in this folder")
+    user.waits_to_see("will be in the folder")
+    user.restarts_the_app()
+    user.waits_to_see("This chat will be in the folder “Letters”.")
     user.chats(server, "Deer Sir", "Dear Sir")
     user.waits_until(lambda: user.db.read(chats.get, user.pane.chat_id).folder == folder_id)
     assert said(server) == ["Mend: Deer Sir"]
+    assert "will be in the folder" not in user.screen()

@@ -39,7 +39,6 @@ class Presets(QObject):
         self.applied: Applied | None = None
         self._directory, self._tasks, self._pane = directory, tasks, pane
         self._options, self._workspace, self._db = options, workspace, workspace.shelves.kept.db
-        self._bound_for: tuple[str, Folder] | None = None  # a chat with no message yet, and its folder
         self._notice = pane.new_notice()
         self.chip, self.slash = Chip(), Slash(pane.composer.editor, pane.composer, self.listed)
         pane.composer.extras.insertWidget(0, self.chip)
@@ -49,7 +48,7 @@ class Presets(QObject):
         self.slash.picked.connect(self.apply)
         pane.opened.connect(self._open)
         workspace.started.connect(self._leave_folder)
-        workspace.reply_began.connect(self._file)
+        pane.reloaded.connect(self._show_folder)
         self._open()
 
     @cached_property
@@ -68,18 +67,19 @@ class Presets(QObject):
         try:
             after = presets.lay_over(preset, before, self._directory) if preset else before
         except UserError as error:
-            return self._tasks.report(error)
+            self._tasks.report(error)
+            return
         self._options.adopt(after)
         self.applied = Applied(preset.name, preset.template, before, after) if preset else None
         self._tasks.start(
             self._pane.view.branch.db.write(stored.set_of_chat, self._pane.chat_id, self.applied)
         )
         self._pane.composer.setFocus()
-        return self._show()
+        self._show()
 
     def new_chat_in(self, folder: Folder) -> None:
         self._workspace.new_chat()
-        self._bound_for = self._pane.chat_id, folder
+        self._tasks.then(self._db.write(_put_in, self._pane.chat_id, folder), self._workspace.refresh)
         self.apply(presets.find(self.listed(), self._db.read(stored.of_folder, folder.id)))
 
     def entries(self) -> list[tuple[Callable[[], object], Line]]:
@@ -99,13 +99,16 @@ class Presets(QObject):
     def _open(self) -> None:
         self.applied = self._pane.view.branch.db.read(stored.of_chat, self._pane.chat_id)
         self._show()
+        self._show_folder()
 
     def _show(self) -> None:
         name, template = (self.applied.name, self.applied.template) if self.applied else ("", "")
         self._options.template, self.slash.offers_none = template, bool(name)
         self.chip.show_preset(name, template)
-        if self._bound_for and self._bound_for[0] == self._pane.chat_id:
-            text = tr("This chat will be in the folder “{}”.").format(self._bound_for[1].name)
+
+    def _show_folder(self) -> None:
+        if name := self._db.read(folders.awaiting, self._pane.chat_id):
+            text = tr("This chat will be in the folder “{}”.").format(name)
             self._notice.say(text, tr("Cancel"), self._leave_folder, lasting=True)
         else:
             self._notice.hide()
@@ -115,20 +118,13 @@ class Presets(QObject):
             self.apply(preset)
 
     def _leave_folder(self) -> None:
-        if self._bound_for and self._bound_for[0] == self._pane.chat_id:
-            self._bound_for = None
+        if self._db.read(folders.awaiting, self._pane.chat_id):
+            self._tasks.then(self._db.write(chats.set_folder, [self._pane.chat_id], None), self._show_folder)
             self.apply(None)
 
-    def _file(self, chat_id: str) -> None:
-        if self._bound_for and self._bound_for[0] == chat_id:
-            folder, self._bound_for = self._bound_for[1], None
-            self._tasks.then(self._db.write(_put_in, chat_id, folder.id), self._workspace.sidebar.reload)
-            self._show()
 
-
-def _put_in(db: sqlite3.Connection, chat_id: str, folder_id: int) -> None:
-    """The folder is opened, so that the chat is in sight. It may have been removed meanwhile."""
-    for folder in folders.listed(db):
-        if folder.id == folder_id:
-            folders.update(db, replace(folder, collapsed=False))
-            chats.set_folder(db, [chat_id], folder_id)
+def _put_in(db: sqlite3.Connection, chat_id: str, folder: Folder) -> None:
+    """The folder is opened, so that the chat will be in sight."""
+    folders.update(db, replace(folder, collapsed=False))
+    chats.ensure(db, chat_id)
+    chats.set_folder(db, [chat_id], folder.id)
