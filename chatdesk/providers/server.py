@@ -97,13 +97,14 @@ class Server:
         for _ in range(_MOST_PAGES):
             text = await self._fetch(_join(self.endpoint.base_url, path))
             page = await asyncio.to_thread(parse_json, text)
-            if (models := self._wire.read_models(page)) is None:
+            if (models := await asyncio.to_thread(self._wire.read_models, page)) is None:
                 said = self.access.redact(failures.server_message(self.access.redact(text)))
                 raise UserError(tr("The server sent no list of models: {}").format(said))
             found |= {mend_surrogates(model.id): model for model in models if model.id}
             if not (path := self._wire.models_path(as_dict(page))):
                 break
-        return [replace(found[id], id=id, title=mend_surrogates(found[id].title)) for id in sorted(found)]
+        mended = (replace(found[id], id=id, title=mend_surrogates(found[id].title)) for id in sorted(found))
+        return await asyncio.to_thread(list, mended)
 
     async def describe(self, model: Model) -> Model:
         """With its real window and whether it sees, if this is a server that can be asked."""
