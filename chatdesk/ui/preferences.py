@@ -1,6 +1,6 @@
 """The app's settings, declared once. Validation, the General page and the manual come from this table."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,7 +9,7 @@ from PySide6.QtCore import QObject, Signal
 from chatdesk.store import settings
 from chatdesk.store.database import Database
 from chatdesk.ui.loop import Tasks
-from chatdesk.ui.words import later
+from chatdesk.ui.words import keys_text, later, tr_entry
 
 ZOOMS = (0.7, 0.8, 0.9, 1.0, 1.1, 1.25, 1.5, 1.75, 2.0, 2.5)
 
@@ -23,6 +23,7 @@ class Setting:
     title: str = ""  # none for what the window remembers by itself
     help: str = ""
     choices: Mapping[Any, str] = field(default_factory=dict)  # values, with their titles
+    word: Callable[[str], str] = tr_entry  # how such a title is shown
 
     def accepts(self, value: object) -> bool:
         return type(value) is type(self.default) and (not self.choices or value in self.choices)
@@ -58,6 +59,7 @@ _TABLE = (
         later("Send key"),
         later("If Enter does not send, it starts a new line."),
         {"Enter": "Enter", "Ctrl+Enter": "Ctrl+Enter"},
+        keys_text,
     ),
     Setting(
         "silence seconds",

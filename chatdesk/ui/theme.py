@@ -74,6 +74,14 @@ def colours() -> Colours:
     return DARK if QApplication.palette().window().color() == DARK.page else LIGHT
 
 
+def sheet(name: str) -> str:
+    """A style sheet, with the present colours filled in."""
+    names = {role: colour.name() for role, colour in vars(colours()).items()}
+    template = Template((RESOURCES / name).read_text(encoding="utf-8"))
+    shade = "dark" if colours() is DARK else "light"
+    return template.substitute(names, shade=shade, resources=RESOURCES.as_posix())
+
+
 _chosen_fonts = {False: "", True: ""}  # by whether it is for code
 
 
@@ -108,31 +116,31 @@ class Theme(QObject):
     def __init__(self, app: QApplication, choice: str | None = None) -> None:
         super().__init__()
         self._app = app
-        self.choice, self._has_new_fonts = choice or "system", False
+        self.choice = choice or "system"
+        app.setAttribute(Qt.ApplicationAttribute.AA_UseStyleSheetPropagationInWidgetStyles)  # fonts inherit
         app.setFont(font())
-        app.styleHints().colorSchemeChanged.connect(self._apply)
-        self._apply()
+        app.styleHints().colorSchemeChanged.connect(self._apply_colours)
+        self._apply_colours()
 
     def choose(self, choice: str, text_font: str, code_font: str) -> None:
-        fonts = {False: text_font, True: code_font}
-        if (choice, fonts) != (self.choice, _chosen_fonts):
+        if (fonts := {False: text_font, True: code_font}) != _chosen_fonts:
+            _chosen_fonts.update(fonts)
+            self._apply_fonts()
+        if choice != self.choice:
             self.choice = choice
-            if fonts != _chosen_fonts:
-                _chosen_fonts.update(fonts)
-                self._app.setFont(font())
-                self._has_new_fonts = True
-            self._apply()
+            self._apply_colours()
 
-    def _renew_fonts(self) -> None:
-        """Those that widgets were given. Each new style sheet brings back the ones they began with."""
+    def _apply_fonts(self) -> None:
+        self._app.setFont(font())
         code = _system_families(True, CHINESE)
         for widget in self._app.allWidgets():
             if widget.testAttribute(Qt.WidgetAttribute.WA_SetFont):
                 own = widget.font()
                 own.setFamilies(_families(own.families()[-len(code) :] == code, CHINESE))
                 widget.setFont(own)
+        self.changed.emit()
 
-    def _apply(self) -> None:
+    def _apply_colours(self) -> None:
         system_is_dark = self._app.styleHints().colorScheme() == Qt.ColorScheme.Dark
         chosen = DARK if self.choice == "dark" or (self.choice != "light" and system_is_dark) else LIGHT
         role, palette = QPalette.ColorRole, QPalette(chosen.reply, chosen.page)
@@ -146,10 +154,6 @@ class Theme(QObject):
             for each in roles:
                 palette.setColor(each, colour)
         self._app.setPalette(palette)
-        names = {name: colour.name() for name, colour in vars(chosen).items()}
-        names["shade"] = "dark" if chosen is DARK else "light"
-        sheet = Template((RESOURCES / "style.qss").read_text(encoding="utf-8"))
-        self._app.setStyleSheet(sheet.substitute(names, resources=RESOURCES.as_posix()))
-        if self._has_new_fonts:
-            self._renew_fonts()
+        self._app.setStyleSheet("")  # replacing a sheet styles each widget again for each of its ancestors
+        self._app.setStyleSheet(sheet("style.qss"))
         self.changed.emit()

@@ -154,7 +154,11 @@ class Window(QWidget):
         from chatdesk.ui.settings.dialog import SettingsDialog
         from chatdesk.ui.settings.general import GeneralPage
         from chatdesk.ui.settings.keys import KeysPage
-        from chatdesk.ui.tools.page import ToolsPage
+
+        def tools_page() -> QWidget:
+            from chatdesk.ui.tools.page import ToolsPage
+
+            return ToolsPage(self.toolbox, self.tasks)
 
         pages: dict[str, Callable[[], QWidget]] = {
             tr("General"): lambda: GeneralPage(self.preferences, self._db.path.parent),
@@ -162,7 +166,7 @@ class Window(QWidget):
         }
         pages[tr("Chat defaults")] = lambda: defaults_page(self.options.defaults, self.options.set_defaults)
         pages[tr("Presets")] = lambda: self.presets.page(lambda: self.toolbox)
-        pages[tr("Tools")] = lambda: ToolsPage(self.toolbox, self.tasks)
+        pages[tr("Tools")] = tools_page
         pages[tr("Keys")] = lambda: KeysPage(self.shortcuts.keymap)
         SettingsDialog(self, pages, page).open()
 

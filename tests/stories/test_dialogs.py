@@ -1,11 +1,14 @@
 """Every dialog and settings page can be tabbed through, and fits the narrowest window."""
 
+from itertools import pairwise
+
 import pytest
 from PySide6.QtCore import QPoint, QRect, Qt
 from PySide6.QtGui import QImage
-from PySide6.QtWidgets import QApplication, QCheckBox, QLabel, QScrollArea, QWidget
+from PySide6.QtWidgets import QApplication, QCheckBox, QComboBox, QLabel, QLineEdit, QScrollArea, QWidget
 
 from chatdesk.ui.widgets.controls import Button
+from chatdesk.ui.widgets.listing import ROW_HEIGHT
 
 NARROWEST = 480
 
@@ -109,6 +112,17 @@ def check_fit(top):
         if not each.property("pixmap")
     ]
     assert [name(each) for each in whole if each.width() < each.sizeHint().width()] == []
+    assert [name(each) for each in shown(top) if is_cut(each)] == []
+
+
+def is_cut(widget):
+    """Whether a label lacks a line, or a field is too narrow for its hint or its choice."""
+    width_of = widget.fontMetrics().horizontalAdvance
+    if isinstance(widget, QLabel):
+        return widget.wordWrap() and widget.height() < widget.heightForWidth(widget.width())
+    if isinstance(widget, QComboBox):
+        return width_of(widget.currentText()) > widget.width() - 40
+    return isinstance(widget, QLineEdit) and width_of(widget.placeholderText()) > widget.width()
 
 
 def check(user):
@@ -142,6 +156,39 @@ def test_each_settings_page(user):
         titles.setCurrentRow(row)
         check(user)
     assert not titles.isVisible()
+
+
+def test_a_dialog_grows_for_a_problem_of_several_lines(user):
+    WAYS["pasted server"](user)
+    dialog = user.dialog()
+    QApplication.processEvents()
+    dialog.problem.say("That is not quite right. " * 12)
+
+    def is_laid_out():
+        parts = sorted(map(place, (dialog.json, *shown(dialog, QLabel))), key=QRect.top)
+        return not is_cut(dialog.problem) and not any(a.intersects(b) for a, b in pairwise(parts))
+
+    user.waits_until(is_laid_out)
+
+
+def test_a_problem_at_the_end_of_a_long_page_comes_into_sight(user):
+    WAYS["new provider"](user)
+    editor = user.dialog().page.editor
+    user.clicks(editor.fields.more)
+    editor.fields.extra.setPlainText("{")
+    user.clicks(editor.use)
+    user.waits_to_see("not valid JSON")
+    user.waits_until(lambda: editor.problem.visibleRegion().boundingRect() == editor.problem.rect())
+
+
+def test_a_list_is_as_tall_as_its_rows_and_always_has_one_chosen(user):
+    user.presses("Ctrl+P")
+    rows = user.window.presets.chooser.results
+    user.waits_until(lambda: rows.height() == 4 * ROW_HEIGHT)
+    user.types("no such preset")
+    assert not rows.isVisible()
+    user.presses("Esc", "Ctrl+E", "Ctrl+Space", "Return")
+    assert user.dialog().selectedFiles()[0].endswith("Question.md")
 
 
 @pytest.mark.parametrize(

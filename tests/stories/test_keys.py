@@ -15,7 +15,7 @@ def finds(user, text):
     """The rows of the palette, which stays open."""
     user.presses("Ctrl+K")
     user.types(text)
-    user.waits_until(user.window.search._search.done)
+    user.waits_until(user.window.search._search.task.done)
     return user.window.search.results.lines
 
 

@@ -28,6 +28,7 @@ def test_theme_and_text_size_apply_at_once_and_last(user):
     for _ in range(2):
         assert theme.colours() is theme.DARK
         assert user.pane.composer.editor.font().pixelSize() == user.view.look.text.size == 21
+        assert user.pane.composer.editor.viewport().font().pixelSize() == 21  # that of its hint
         user.restarts_the_app()
 
 

@@ -66,7 +66,7 @@ def test_a_provider_is_added_tested_edited_and_removed(user, server, other, syst
     user.clicks(page.editor.use)
     user.waits_to_see("not valid JSON")
     page.editor.fields.extra.setPlainText('{"top_p": 0.5}')
-    page.editor.fields.context.setText("32 K")
+    page.editor.fields.context.setText("３２ K")
     saves(user, page)
 
     user.restarts_the_app()

@@ -144,7 +144,8 @@ class ChatOptions(QObject):
             if set(had.servers) - set(tools.servers) or had.folder not in ("", tools.folder):
                 self.tools_withdrawn.emit()
 
-        Chooser(self._pane, self._toolbox(), self.current.tools, take, self.servers_asked.emit).open()
+        title = tr("Tools for this chat")
+        Chooser(self._pane, title, self._toolbox(), self.current.tools, take, self.servers_asked.emit).open()
 
     def _open(self) -> None:
         self.rivals.drop()

@@ -1,8 +1,7 @@
 """Finds chats, messages, commands and whatever else its sources offer, as the user types."""
 
-import asyncio
 from collections.abc import Callable, Iterable
-from functools import partial
+from functools import cached_property, partial
 
 from PySide6.QtWidgets import QWidget
 
@@ -12,7 +11,7 @@ from chatdesk.store import chats
 from chatdesk.store.database import Database
 from chatdesk.store.search import Hit, search
 from chatdesk.ui.finders.matching import Matcher
-from chatdesk.ui.loop import Tasks
+from chatdesk.ui.loop import Latest, Tasks
 from chatdesk.ui.widgets.listing import Line
 from chatdesk.ui.widgets.overlay import Overlay
 from chatdesk.ui.words import date_text, in_both_languages, tr
@@ -30,27 +29,26 @@ Source = Callable[[], Iterable[Entry]]
 class Palette(Overlay[Callable[[], object]]):
     def __init__(self, window: QWidget, db: Database, tasks: Tasks, open_hit: Open, commands: Source) -> None:
         super().__init__(window, tr("Search chats, commands and models"))
-        self.sources: list[Source] = []  # beside the commands; each is asked whenever the palette opens
-        self._db, self._tasks, self._open_hit, self._list_commands = db, tasks, open_hit, commands
-        self._commands = self._everything = _Pool([])
+        self.sources: list[Source] = []  # beside the commands; each is asked anew when the palette is used
+        self._db, self._open_hit, self._list_commands = db, open_hit, commands
+        self._commands = self._everything = _Pool()
         self._recent: dict[str, Entry] = {}
-        self._search: asyncio.Future[None] | None = None
+        self._search = Latest(tasks)
         self._wants_first = False  # Enter came before the results
 
     def begin(self) -> None:
         self._recent = {chat.id: self._chat(chat) for chat in self._db.read(chats.recent, _LOOSE_CHATS)}
-        self._commands = _Pool(list(self._list_commands()))
-        others = [entry for source in self.sources for entry in source()]
-        self._everything = _Pool([*self._recent.values(), *self._commands.entries, *others])
+        self._commands = _Pool(self._list_commands)
+        self._everything = _Pool(self._recent.values, lambda: self._commands.entries, *self.sources)
         super().begin()
 
     def look(self) -> None:
         self._wants_first = False
-        if not self._search or self._search.done():
-            self._search = self._tasks.start(self._catch_up())
+        if not self._search.is_busy:
+            self._search.start(self._catch_up())
 
     def go(self) -> None:
-        self._wants_first = bool(self._search and not self._search.done())
+        self._wants_first = self._search.is_busy
         if not self._wants_first:
             super().go()
 
@@ -101,9 +99,18 @@ def _begins(title: str, text: str) -> bool:
 
 
 class _Pool:
-    def __init__(self, entries: list[Entry]) -> None:
-        self.entries = entries
-        self._matcher = Matcher([in_both_languages(line.title) for _, line in entries])
+    """Its sources are asked only when it is first needed."""
+
+    def __init__(self, *sources: Source) -> None:
+        self._sources = sources
+
+    @cached_property
+    def entries(self) -> list[Entry]:
+        return [entry for source in self._sources for entry in source()]
+
+    @cached_property
+    def _matcher(self) -> Matcher:
+        return Matcher([in_both_languages(line.title) for _, line in self.entries])
 
     def find(self, text: str) -> list[Entry]:
         """Marks alone match nothing."""

@@ -1,5 +1,6 @@
 """Finds a model among those of all providers."""
 
+import asyncio
 from collections.abc import Callable
 from functools import partial
 
@@ -49,7 +50,8 @@ class Picker(Overlay[Target]):
         self._providers: list[Profile] = []
         self._rows: list[Row] = []
         self._matcher, self._count = Matcher([]), 0
-        self._fetching: set[Target] = set()  # providers, as targets with no model
+        self._fetching: dict[Target, asyncio.Future[None]] = {}  # by provider, as a target with no model
+        self.destroyed.connect(lambda: [task.cancel() for task in self._fetching.values()])
         self._problems: dict[str, str] = {}
         self.results.star_clicked.connect(self._toggle_star)
         self.offer(tr("Favourite"), "Ctrl+D", self._toggle_star)
@@ -122,8 +124,7 @@ class Picker(Overlay[Target]):
         for profile in self._providers:
             is_due = even_fresh or self._directory.lists.is_stale(profile)
             if is_due and profile.target("") not in self._fetching:
-                self._fetching.add(profile.target(""))
-                self._tasks.start(self._refresh(profile))
+                self._fetching[profile.target("")] = self._tasks.start(self._refresh(profile))
         self._show_status()
 
     async def _refresh(self, profile: Profile) -> None:
@@ -133,7 +134,7 @@ class Picker(Overlay[Target]):
         except UserError as error:
             self._problems[profile.title] = str(error)[:_PROBLEM_LENGTH]
         finally:
-            self._fetching.discard(profile.target(""))
+            del self._fetching[profile.target("")]
         if self.isVisible() and before != self._directory.lists.titles(profile):
             self._gather()
             self._look_again()

@@ -30,7 +30,6 @@ class BackupsDialog(Dialog):
         self._window, self._workspace, self._tasks, self._notice = window, workspace, tasks, notice
         self._moving = moving
         self.listing.fill([(backup, _line(backup)) for backup in found])
-        self.listing.setVisible(bool(found))
         self.offer(tr("Back up now"), partial(tasks.call, partial(_back_up, workspace, notice)))
         self.offer(tr("Restore…"), self._confirm, Tone.ACCENT).setEnabled(bool(found))
 

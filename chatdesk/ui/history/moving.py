@@ -85,12 +85,12 @@ class Moving:
             ask_path(self._window, tr("Export"), take, save_as=file_name)
 
     async def _export(self, db: Database, name: str, path: Path, chat_ids: Sequence[str] | None) -> None:
+        """The file dialog has already asked before replacing a file."""
+
         def work(progress: Progress) -> Awaitable[object]:
             if name == _PDF and chat_ids:
                 return print_chat(db, chat_ids[0], path, progress)
-            return exporter.export(
-                db, name, path, chat_ids, overwrite=True, progress=progress
-            )  # the dialog asked
+            return exporter.export(db, name, path, chat_ids, overwrite=True, progress=progress)
 
         if await self._run(tr("Exporting…"), work):
             self._notice.say(tr("Exported to {}").format(path))
@@ -136,7 +136,7 @@ class Moving:
             return not job.cancelled()
 
     def _explain(self, summary: Summary) -> None:
-        listing = Listing[None](tr("Skipped"), rows=min(len(summary.reasons), 7))
+        listing = Listing[None](tr("Skipped"), rows=7)
         listing.fill([(None, Line(which, why)) for which, why in summary.reasons])
         dialog = Dialog(self._window, tr("Skipped"), "", listing, way_out=tr("Close"))
         dialog.best_width = 640

@@ -31,7 +31,6 @@ class TrashDialog(Dialog):
     def _show(self, found: list[Chat]) -> None:
         self._found, messages = found, self._db.read(trash.deleted_messages)
         self.listing.fill([(chat.id, Line(chat.title, date_text(chat.updated))) for chat in found])
-        self.listing.setVisible(bool(found))
         self._restore.setEnabled(bool(found))
         self._empty.setEnabled(bool(found or messages))
         text = (

@@ -1,11 +1,8 @@
 """The dialog in which a preset is written."""
 
-import asyncio
 from collections.abc import Awaitable, Callable
-from typing import Any
 
-from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QBoxLayout, QGridLayout, QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QWidget
 
 from chatdesk.chat.directory import Directory
 from chatdesk.chat.presets import FIELD, NAME_LENGTH, title
@@ -15,34 +12,15 @@ from chatdesk.store.options import Options
 from chatdesk.store.presets import Preset
 from chatdesk.tools.toolbox import Toolbox
 from chatdesk.ui.finders.picker import Picker
-from chatdesk.ui.loop import Report, Tasks
+from chatdesk.ui.loop import Latest, Tasks
 from chatdesk.ui.settings.asking import AskingForm
 from chatdesk.ui.tools.chooser import Chooser
 from chatdesk.ui.widgets.controls import Button, Tone, line_up
 from chatdesk.ui.widgets.dialogs import Dialog
-from chatdesk.ui.widgets.forms import form, text_area
+from chatdesk.ui.widgets.forms import Fields, text_area
 from chatdesk.ui.words import model_name, tr
 
 _WIDTH = 700
-_CAPTIONS_WIDTH = 140
-
-
-class _OwnTasks(Tasks):
-    """They end with the dialog, as well as with the window."""
-
-    def __init__(self, dialog: QWidget, tasks: Tasks) -> None:
-        super().__init__(tasks.report)
-        self._dialog, self._tasks = dialog, tasks
-
-    def start(self, work: Awaitable[Any], report: Report | None = None) -> asyncio.Future[Any]:
-        task = self._tasks.start(work, report)
-        self._dialog.destroyed.connect(lambda: task.cancel())
-        return task
-
-
-class _Picker(Picker):
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        """The Enter that chooses a model must not save the preset too."""
 
 
 class PresetEditor(Dialog):
@@ -62,20 +40,16 @@ class PresetEditor(Dialog):
         self.model, self.tools = Button(tone=Tone.OUTLINED), Button(tone=Tone.OUTLINED)
         self.model.drops_down = self.tools.drops_down = True
         self.no_model = Button(icon="close", name=tr("Leave the model to the chat"))
-        body, above = QWidget(), form({tr("Name"): self.name})
-        below: dict[str, QWidget | QBoxLayout] = {
+        below: Fields = {
             tr("Template"): self.template,
             tr("Model"): line_up(QHBoxLayout(), self.model, self.no_model, None, gap=4),
             tr("Tools"): line_up(QHBoxLayout(), self.tools, None),
         }
-        self.asking = AskingForm(preset.options.settings or Settings())
-        self.problem = self.asking.problem
-        line_up(QVBoxLayout(body), above, self.asking, form(below), self.problem, gap=8)
-        for grid in body.findChildren(QGridLayout):
-            grid.setColumnMinimumWidth(0, _CAPTIONS_WIDTH)
-        super().__init__(parent, tr("Edit the preset") if preset.name else tr("New preset"), "", body)
-        self._directory, self._toolbox, self._save = directory, toolbox, save
-        self._tasks = _OwnTasks(self, tasks)
+        self.asking = AskingForm(preset.options.settings or Settings(), {tr("Name"): self.name}, below)
+        super().__init__(parent, tr("Edit the preset") if preset.name else tr("New preset"), "", self.asking)
+        self._directory, self._toolbox, self._tasks, self._save = directory, toolbox, tasks, save
+        self._saving = Latest(tasks, lambda error: self.asking.problem.setText(str(error)))
+        self.destroyed.connect(lambda: self._saving.cancel())
         self._set_model(preset.options.target)
         self._set_tools(preset.options.tools)
         self.model.clicked.connect(self._pick_model)
@@ -86,11 +60,11 @@ class PresetEditor(Dialog):
         self.name.setFocus()
 
     def _pick_model(self) -> None:
-        picker = self.findChild(_Picker) or _Picker(self, self._directory, self._tasks)
+        picker = self.findChild(Picker) or Picker(self, self._directory, self._tasks)
         picker.pick(self._set_model, self._target, tr("The preset's model"))
 
     def _pick_tools(self) -> None:
-        Chooser(self, self._toolbox(), self._choice, self._set_tools).open()
+        Chooser(self, tr("The preset's tools"), self._toolbox(), self._choice, self._set_tools).open()
 
     def _set_model(self, target: Target | None) -> None:
         self._target = target
@@ -105,8 +79,8 @@ class PresetEditor(Dialog):
         )
 
     def _try_to_save(self) -> None:
-        if settings := self.asking.settings():
-            self._tasks.start(self._finish(settings), lambda error: self.problem.setText(str(error)))
+        if not self._saving.is_busy and (settings := self.asking.settings()):
+            self._saving.start(self._finish(settings))
 
     async def _finish(self, settings: Settings) -> None:
         name, template = " ".join(self.name.text().split()), self.template.toPlainText().strip()

@@ -65,7 +65,6 @@ class PresetsPage(QWidget):
     def _list(self) -> None:
         self._known = self._db.read(presets.listed)
         self.listing.fill([(preset, line_of(preset)) for preset in self._known])
-        self.listing.fit(_ROWS)
         self._enable()
 
     def _enable(self) -> None:

@@ -87,8 +87,7 @@ class Slash(QObject):
         typed = self._typed().selectedText() if is_short else ""
         is_slash = typed.startswith(_SLASHES) and typed[1:2] != " " and "\u2029" not in typed
         if is_slash and not self._is_composing and (rows := self.matching(typed[1:])):
-            self.rows.fill(rows)
-            self._show()
+            self._show(rows)
         else:
             self.dismiss()
 
@@ -101,11 +100,12 @@ class Slash(QObject):
         found = [row for row in rows if start in f" {key(in_both_languages(row[1].title))}"]
         return sorted(found, key=lambda row: key(row[1].title) != typed)
 
-    def _show(self) -> None:
+    def _show(self, rows: list[tuple[Preset | None, Line]]) -> None:
         box, window = self._box, self._editor.window()
         top = self._frame.mapTo(window, QPoint())
         below = top.y() + self._frame.height()
-        self.rows.fit(min(_ROWS, max(1, max(top.y(), window.height() - below) // ROW_HEIGHT - 1)))
+        self.rows.most_rows = min(_ROWS, max(1, max(top.y(), window.height() - below) // ROW_HEIGHT - 1))
+        self.rows.fill(rows)
         box.setFixedWidth(min(_WIDTH, self._frame.width()))
         box.adjustSize()
         box.move(

@@ -10,14 +10,15 @@ from chatdesk.model import EFFORTS, HOTTEST, LONGEST_REPLY, Settings, UserError
 from chatdesk.providers.output import mend_surrogates
 from chatdesk.ui.widgets.controls import Tone, label, line_up
 from chatdesk.ui.widgets.dialogs import Dialog
-from chatdesk.ui.widgets.forms import choice, form, text_area
+from chatdesk.ui.widgets.forms import Fields, choice, form, text_area
 from chatdesk.ui.words import tr
 
 
 class AskingForm(QWidget):
     edited = Signal(object)  # the Settings, or None while a field is not valid
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, above: Fields | None = None, below: Fields | None = None) -> None:
+        """`above` and `below` are further fields, which the caller reads."""
         super().__init__()
         unset = tr("Left to the model")
         self.system = text_area(6, tr("Instructions that come before every message"))
@@ -42,7 +43,7 @@ class AskingForm(QWidget):
             tr("Reply limit, in tokens"): self.reply_limit,
             tr("Reasoning effort"): self.effort,
         }
-        line_up(QVBoxLayout(self), form(fields), self.problem, gap=8)
+        line_up(QVBoxLayout(self), form({**(above or {}), **fields, **(below or {})}), self.problem, gap=8)
         self.setFocusProxy(self.system)
         self.fill(settings)
         for signal in (
@@ -95,7 +96,7 @@ def edit_for_chat(
     dialog = Dialog(parent, tr("Chat settings"), "", asking)
     dialog.offer(tr("Use the defaults"), lambda: asking.fill(defaults), closes=False)
     dialog.offer(tr("Save"), save, Tone.ACCENT, closes=False)
-    dialog.resize(min(640, parent.window().width()), 0)
+    dialog.best_width = 640
     dialog.open()
 
 

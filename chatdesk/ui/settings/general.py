@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
 from chatdesk.ui.preferences import SHOWN, Preferences, Setting
 from chatdesk.ui.widgets.controls import Button, Tone, label, line_up
 from chatdesk.ui.widgets.forms import check_box, choice, form
-from chatdesk.ui.words import keys_text, tr, tr_entry
+from chatdesk.ui.words import tr, tr_entry
 
 
 class GeneralPage(QWidget):
@@ -47,9 +47,7 @@ class GeneralPage(QWidget):
 
 
 def _choices(setting: Setting, value: str) -> dict[object, str]:
-    if setting.name == "send key":
-        return {chord: keys_text(chord) for chord in setting.choices}
     if setting.choices:
-        return {each: tr_entry(title) for each, title in setting.choices.items()}
+        return {each: setting.word(title) for each, title in setting.choices.items()}
     fonts = [name for name in QFontDatabase.families() if not QFontDatabase.isPrivateFamily(name)]
     return {"": tr("As the system")} | {name: name for name in (*fonts, value) if name}

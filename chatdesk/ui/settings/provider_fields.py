@@ -2,10 +2,11 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
-from PySide6.QtWidgets import QBoxLayout, QHBoxLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QWidget
 
 from chatdesk.chat.directory import Directory
 from chatdesk.chat.profile import MASK, Profile, Secrets
@@ -25,8 +26,7 @@ class ProviderFields(QWidget):
         self._profiles, self._environment = directory.profiles, directory.environment
         self.kind, self.protocol = choice(tr("Provider")), choice(tr("Protocol"))
         self.address, self.sees = choice(tr("Address"), editable=True), choice(tr("Images"))
-        self.title = QLineEdit(placeholderText=tr("Name"), maxLength=60)
-        self.title.setAccessibleName(tr("Name"))
+        self.title = QLineEdit(placeholderText=tr("Optional"), maxLength=60)
         self.key = QLineEdit(echoMode=QLineEdit.EchoMode.Password)
         self.headers = text_area(2, tr("X-Team: blue\nA line for each. Kept in the keyring."), mono=True)
         self.extra = text_area(2, '{"top_p": 0.9}', mono=True)
@@ -34,9 +34,11 @@ class ProviderFields(QWidget):
         self.context = QLineEdit(placeholderText=tr("As the provider says, or tokens: 32000"), maxLength=20)
         self.more = Button()
         self._list_choices()
-        usual: dict[str, QWidget | QBoxLayout] = {
-            tr("Provider"): _pair(self.kind, self.title),
-            tr("Address"): _pair(self.address, self.protocol),
+        usual = {
+            tr("Provider"): self.kind,
+            tr("Name"): self.title,
+            tr("Address"): self.address,
+            tr("Protocol"): self.protocol,
             tr("Key"): self.key,
         }
         rare: dict[str, QWidget] = {
@@ -118,14 +120,6 @@ class ProviderFields(QWidget):
                 widget.setVisible(shown)
 
 
-def _pair(wide: QWidget, narrow: QWidget) -> QBoxLayout:
-    narrow.setMaximumWidth(180)
-    row = line_up(QHBoxLayout(), gap=8)
-    for field in (wide, narrow):
-        row.addWidget(field, 1)
-    return row
-
-
 def _after_mask(text: str) -> str:
     """What is pasted behind a mask takes its place, and part of a mask is still one."""
     return MASK if text and text in MASK else text.removeprefix(MASK).strip()
@@ -143,7 +137,8 @@ def _json_object(text: str) -> dict[str, Any]:
 
 
 def _tokens(text: str) -> int | None:
-    number = re.fullmatch(r"(?:([1-9]\d*)([km]?))?", re.sub(r"[\s,_]", "", text.lower()))
+    text = re.sub(r"[\s,_]", "", unicodedata.normalize("NFKC", text).lower())
+    number = re.fullmatch(r"(?:([1-9]\d*)([km]?))?", text)
     if not number:
         raise UserError(tr("The context is a number of tokens, such as 32000 or 128k."))
     return int(number[1]) * {"": 1, "k": 1000, "m": 10**6}[number[2]] if number[1] else None

@@ -62,7 +62,6 @@ class ProvidersPage(QWidget):
             self.listing.fill(rows)
             for profile in (profile for profile, _ in rows if profile.name in chosen):
                 self.listing.select(profile)
-            self.listing.fit(_ROWS)
             self.overview.say("" if rows else tr("Add a provider, or any server with a compatible address."))
             self._enable()
 

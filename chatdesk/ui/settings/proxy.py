@@ -19,7 +19,7 @@ class ProxyField(QWidget):
         self.way = choice(tr("Proxy"))
         for title, setting in ((usual, SYSTEM), (tr("No proxy"), DIRECT), (tr("This proxy"), None)):
             self.way.addItem(title, setting)
-        self.address = QLineEdit(placeholderText="http://host:8080, socks5://name:password@host:1080")
+        self.address = QLineEdit(placeholderText="http://host:8080, socks5://host:1080")
         self.address.setAccessibleName(tr("Address of the proxy"))
         line_up(QVBoxLayout(self), self.way, self.address, gap=8)
         self.way.currentIndexChanged.connect(lambda: self.address.setVisible(self.way.currentData() is None))
@@ -51,13 +51,16 @@ class ProxyPage(QWidget):
         )
         line_up(QVBoxLayout(self), self.card, None)
         self.field.fill(credentials.masked_proxy())
+        self.save.setHidden(self.field.address.isHidden())
         self.field.way.activated.connect(self._switch)
         self.field.address.returnPressed.connect(self.save.click)
         self.save.clicked.connect(lambda: self.card.run(self._save()))
 
     def _switch(self) -> None:
+        """A choice that needs no address is saved at once."""
         self.card.say("")
-        if self.field.way.currentData() is not None:
+        self.save.setHidden(self.field.address.isHidden())
+        if self.save.isHidden():
             self.save.click()
 
     async def _save(self) -> None:

@@ -34,6 +34,7 @@ class SetupPage(QScrollArea):
         page.setLayout(centred(column, _WIDTH, (16, 18, 16, 12)))
         self.setWidget(page)
         for card in cards:
+            card.setObjectName("card")  # which frames it
             card.chosen.connect(self.chosen)
 
     def begin(self, current: Target | None) -> None:

@@ -34,7 +34,7 @@ class ProviderCard(Card):
         self.fields = ProviderFields(directory, further, buttons)
         self.body.addWidget(self.fields)
         if typed := self.model.lineEdit():
-            typed.setPlaceholderText(tr("Test the connection to list them, or type an id"))
+            typed.setPlaceholderText(tr("Test to list them, or type an id"))
             typed.returnPressed.connect(self.use.click)
         self.fields.kind.activated.connect(self._start_over)
         self.fields.key.returnPressed.connect(self.test.click)

@@ -19,6 +19,7 @@ class Chooser(Dialog):
     def __init__(
         self,
         parent: QWidget,
+        title: str,
         toolbox: Toolbox,
         choice: ToolChoice,
         take: Callable[[ToolChoice], object],
@@ -46,11 +47,9 @@ class Chooser(Dialog):
             *(label(tr("MCP servers"), "cardTitle"), note, self._list()),
             gap=6,
         )
-        super().__init__(parent, tr("Tools for this chat"), "", body)
+        super().__init__(parent, title, "", body)
         self.best_width = 560
-        self.give.clicked.connect(
-            lambda: ask_path(self, tr("Give this chat a folder"), self._give, folder=True)
-        )
+        self.give.clicked.connect(lambda: ask_path(self, tr("Choose a folder"), self._give, folder=True))
         self.take_away.clicked.connect(lambda: self._give(""))
         self._give(choice.folder)
 
@@ -92,5 +91,5 @@ def _offered(toolbox: Toolbox) -> tuple[list[str], QWidget]:
     except UserError as error:
         return [], label(str(error), "problem")
     if not names:
-        return [], label(tr("There are none yet. Add one under Manage servers."), "dim")
+        return [], label(tr("There are none yet. Add one in Settings, under Tools."), "dim")
     return names, label(tr("You are asked before each call, unless you always allow its tool."), "dim")

@@ -20,7 +20,7 @@ from chatdesk.ui.tools.details import Details
 from chatdesk.ui.tools.editor import FormDialog, PasteDialog
 from chatdesk.ui.widgets.controls import Note, button_for, label, line_up
 from chatdesk.ui.widgets.dialogs import confirm
-from chatdesk.ui.widgets.listing import ROW_HEIGHT, Line, Listing
+from chatdesk.ui.widgets.listing import Line, Listing
 from chatdesk.ui.words import tr
 
 T = TypeVar("T")
@@ -36,8 +36,8 @@ class ToolsPage(QWidget):
         super().__init__()
         self._toolbox, self._tasks = toolbox, tasks
         self._found: dict[str, Server] = {}
-        self.servers = Listing[str](tr("Servers"), rows=1)
-        self.approvals = Listing[Approval](tr("Tools that run without asking"), rows=1)
+        self.servers = Listing[str](tr("Servers"), _MOST_ROWS)
+        self.approvals = Listing[Approval](tr("Tools that run without asking"), _MOST_ROWS)
         self.details, self.problem, self.warning = Details(), Note("problem"), Note("problem")
         self.add = button_for(tr("Add…"), lambda: FormDialog(self, toolbox, tasks, self._saved).open())
         self.paste = button_for(
@@ -156,12 +156,10 @@ def _line(server: Server) -> Line:
 
 def _fill(listing: Listing[T], rows: Sequence[tuple[T, Line]]) -> None:
     """What was chosen stays so."""
-    if [line for _, line in rows] != listing.lines:
+    if not rows or [line for _, line in rows] != listing.lines:
         chosen = listing.chosen()
         listing.fill(rows)
         _choose(listing, next((row for row, (value, _) in enumerate(rows) if value in chosen), 0))
-    listing.setFixedHeight(ROW_HEIGHT * min(len(rows), _MOST_ROWS))
-    listing.setVisible(bool(rows))
 
 
 def _choose(listing: Listing[T], row: int) -> None:

@@ -1,4 +1,4 @@
-"""A framed part of a page, which does one thing at a time and says how it went."""
+"""A titled part of a page, which does one thing at a time and says how it went."""
 
 from collections.abc import Awaitable
 
@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame, QVBoxLayout
 
 from chatdesk.ui.loop import Latest, Tasks
+from chatdesk.ui.speech import announce
 from chatdesk.ui.widgets.controls import Note, label, line_up
 
 
@@ -16,15 +17,15 @@ class Card(QFrame):
         super().__init__()
         self._tasks = tasks
         self._work = Latest(tasks, lambda error: self.say(str(error), problem=True))
-        self.setObjectName("card")
         self.body = line_up(QVBoxLayout(), gap=8)
         self.status, self.problem = Note("dim"), Note("problem")
         self.problem.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         parts = (label(title, "cardTitle"), self.body, self.status, self.problem)
-        line_up(QVBoxLayout(self), *parts, margins=(18, 14, 18, 16), gap=8)
+        line_up(QVBoxLayout(self), *parts, gap=8)
         self.destroyed.connect(lambda: self.cancel())
 
     def say(self, text: str, *, problem: bool = False) -> None:
+        announce(self, text * problem)
         self.status.say("" if problem else text)
         self.problem.say(text if problem else "")
 

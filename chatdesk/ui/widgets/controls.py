@@ -3,16 +3,18 @@
 from collections.abc import Callable
 from enum import Enum, auto
 
-from PySide6.QtCore import QPointF, QRectF, QSize, Qt
+from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt, QTimer
 from PySide6.QtGui import QColor, QFocusEvent, QKeyEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import (
     QAbstractButton,
+    QApplication,
     QBoxLayout,
     QHBoxLayout,
     QLabel,
     QLayout,
     QMenu,
     QPlainTextEdit,
+    QScrollArea,
     QSizePolicy,
     QWidget,
 )
@@ -47,7 +49,7 @@ class Button(QAbstractButton):
         self.caption, self.symbol, self.tone = text, icon, tone
         self.drops_down = False
         self._by_keyboard = self.is_marked = False
-        self.hint = hint
+        self.set_hint(hint)
         self.setAccessibleName(name or text)
         self.setToolTip(tooltip(name))
         self.setAttribute(Qt.WidgetAttribute.WA_Hover)
@@ -55,15 +57,6 @@ class Button(QAbstractButton):
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
         self.setFont(theme.font(13))
-
-    @property
-    def hint(self) -> str:
-        return self._hint
-
-    @hint.setter
-    def hint(self, hint: str) -> None:
-        self._hint = hint
-        self._describe()
 
     def set_caption(self, text: str) -> None:
         self.caption = text
@@ -73,6 +66,7 @@ class Button(QAbstractButton):
 
     def set_hint(self, keys: str) -> None:
         self.hint = keys
+        self._describe()
         self.updateGeometry()
         self.update()
 
@@ -183,8 +177,15 @@ class Note(QLabel):
 
     def say(self, text: str) -> None:
         """Only once it is in a layout, or it would open as a window."""
+        if text and self.isHidden():
+            QTimer.singleShot(0, self, self._come_into_sight)
         self.setText(text)
         self.setVisible(bool(text))
+
+    def _come_into_sight(self) -> None:
+        QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
+        for area in self.window().findChildren(QScrollArea):
+            area.ensureWidgetVisible(self)  # those that do not hold it do nothing
 
 
 def line_up(

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from pathlib import Path
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QEvent, QSize, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QDialog, QHBoxLayout, QLayout, QLineEdit, QScrollArea, QVBoxLayout, QWidget
 
@@ -51,6 +51,13 @@ class Dialog(QDialog):
         parent = self.parentWidget()
         room = parent.window().width() if parent else self.best_width
         return super().sizeHint().expandedTo(QSize(min(self.best_width, room), 0))
+
+    def event(self, event: QEvent) -> bool:
+        """Qt makes no room for the further lines of a text that wraps."""
+        if event.type() == QEvent.Type.LayoutRequest and self.isVisible() and (layout := self.layout()):
+            needed = layout.minimumHeightForWidth(self.width())
+            self.resize(self.width(), max(self.height(), needed))
+        return super().event(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if self._main and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
@@ -111,10 +118,9 @@ def ask_path(
     """A file that exists, each of `many`, a `folder`, or a file to save. It asks before one is replaced."""
     from PySide6.QtWidgets import QFileDialog  # PySide builds a class when it is imported
 
-    dialog = QFileDialog(parent, title)
-    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    dialog.setLabelText(QFileDialog.DialogLabel.LookIn, tr("&Look in:"))  # Qt's catalogue lacks these two
-    dialog.setLabelText(QFileDialog.DialogLabel.FileType, tr("Files of &type:"))
+    from chatdesk.ui.widgets.file_chooser import file_chooser
+
+    dialog = file_chooser(parent, title)
     if save_as:
         dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
         dialog.selectFile(save_as)

@@ -18,8 +18,10 @@ from chatdesk.ui import theme
 from chatdesk.ui.widgets.controls import TextBox, label
 from chatdesk.ui.words import menu_text
 
+Fields = Mapping[str, QWidget | QBoxLayout]  # by name
 
-def form(fields: Mapping[str, QWidget | QBoxLayout]) -> QGridLayout:
+
+def form(fields: Fields) -> QGridLayout:
     """Each field beside its name, which is also what a screen reader calls it."""
     grid = QGridLayout()
     grid.setHorizontalSpacing(14)
@@ -38,6 +40,11 @@ def form(fields: Mapping[str, QWidget | QBoxLayout]) -> QGridLayout:
 
 
 class _Choice(QComboBox):
+    def showPopup(self) -> None:
+        if not self.view().property("uniformItemSizes"):  # only now, as a page of them would open slowly
+            self.setView(QListView(uniformItemSizes=True))
+        super().showPopup()
+
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()  # scrolling a page must not change what passes under the pointer
 
@@ -45,7 +52,6 @@ class _Choice(QComboBox):
 def choice(name: str, *, editable: bool = False) -> QComboBox:
     made = _Choice(editable=editable, insertPolicy=QComboBox.InsertPolicy.NoInsert, maxVisibleItems=15)
     made.setAccessibleName(name)
-    made.setView(QListView(uniformItemSizes=True))
     made.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
     if completer := made.completer():  # completing inline would change a typed id
         completer.setCompletionMode(completer.CompletionMode.PopupCompletion)

@@ -57,5 +57,14 @@ def paint_badge(painter: QPainter, name: str, rect: QRectF, fill: QColor, ink: Q
     paint_icon(painter, name, rect.center(), ink, round(rect.width() * 0.53))
 
 
+@cache
+def line_icon(name: str, colour: str) -> QIcon:
+    """For Qt's own widgets."""
+    icon = QIcon()
+    for scale in (1, 2):
+        icon.addPixmap(_pixmap(name, colour, SIZE, scale))
+    return icon
+
+
 def app_icon() -> QIcon:
     return QIcon(str(RESOURCES / "app.svg"))

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from typing import Generic, NamedTuple, TypeVar
 
 from PySide6.QtCore import (
+    QEvent,
+    QItemSelectionModel,
     QModelIndex,
     QPersistentModelIndex,
     QPointF,
@@ -13,13 +15,21 @@ from PySide6.QtCore import (
     Qt,
     Signal,
 )
-from PySide6.QtGui import QMouseEvent, QPainter
-from PySide6.QtWidgets import QListView, QSizePolicy, QStyle, QStyledItemDelegate, QStyleOptionViewItem
+from PySide6.QtGui import QHelpEvent, QMouseEvent, QPainter
+from PySide6.QtWidgets import (
+    QAbstractItemView,
+    QListView,
+    QSizePolicy,
+    QStyle,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QToolTip,
+)
 
 from chatdesk.ui import theme
 from chatdesk.ui.speech import announce, point_out
 from chatdesk.ui.widgets.icons import fill_rounded, paint_icon, paint_line
-from chatdesk.ui.words import tr
+from chatdesk.ui.words import tooltip, tr
 
 T = TypeVar("T")
 Index = QModelIndex | QPersistentModelIndex
@@ -40,7 +50,9 @@ class Listing(QListView, Generic[T]):
     star_clicked = Signal()  # that of the chosen row
 
     def __init__(self, name: str, rows: int) -> None:
+        """It is as tall as its rows, up to so many."""
         super().__init__()
+        self.most_rows = rows
         self.lines: list[Line] = []
         self._values: list[T] = []
         self._model = QStringListModel(self)
@@ -51,16 +63,11 @@ class Listing(QListView, Generic[T]):
         self.setEditTriggers(QListView.EditTrigger.NoEditTriggers)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setObjectName("listing")
-        self.setMaximumHeight(ROW_HEIGHT * rows)
+        self.setMaximumHeight(0)
         self.setSizePolicy(self.sizePolicy().horizontalPolicy(), QSizePolicy.Policy.Maximum)
 
     def sizeHint(self) -> QSize:
         return QSize(super().sizeHint().width(), self.maximumHeight())
-
-    def fit(self, most: int) -> None:
-        """Be as tall as the rows, up to so many."""
-        self.setFixedHeight(ROW_HEIGHT * min(len(self.lines), most))
-        self.setVisible(bool(self.lines))
 
     def fill(self, rows: Sequence[tuple[T, Line]]) -> None:
         self._values, self.lines[:] = [value for value, _ in rows], [line for _, line in rows]
@@ -72,6 +79,9 @@ class Listing(QListView, Generic[T]):
             ]
         )
         self.setCurrentIndex(self._model.index(0))
+        self.setMaximumHeight(ROW_HEIGHT * min(len(rows), self.most_rows))
+        if self.parent():  # or it would open as a window
+            self.setVisible(bool(rows))
 
     def chosen(self) -> list[T]:
         return [self._values[index.row()] for index in self.selectedIndexes()]
@@ -79,6 +89,15 @@ class Listing(QListView, Generic[T]):
     def select(self, value: T) -> None:
         if value in self._values:
             self.setCurrentIndex(self._model.index(self._values.index(value)))
+
+    def selectionCommand(
+        self, index: Index, event: QEvent | None = None
+    ) -> QItemSelectionModel.SelectionFlag:
+        """Where one row is to be chosen, Ctrl does not leave it at none."""
+        if self.selectionMode() == QListView.SelectionMode.SingleSelection:
+            flag = QItemSelectionModel.SelectionFlag
+            return flag.ClearAndSelect if index.isValid() else flag.NoUpdate
+        return super().selectionCommand(index, event)
 
     def currentChanged(self, current: Index, previous: Index) -> None:
         """Qt speaks of a row only while its list has the focus, and under a search field it never has."""
@@ -105,6 +124,15 @@ class _Rows(QStyledItemDelegate):
 
     def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
         return QSize(0, ROW_HEIGHT)
+
+    def helpEvent(
+        self, event: QHelpEvent, view: QAbstractItemView, option: QStyleOptionViewItem, index: Index
+    ) -> bool:
+        """A row that is cut short shows whole in a tooltip."""
+        texts = self._lines[index.row()][:2] if index.isValid() else ()
+        is_cut = any(option.fontMetrics.horizontalAdvance(text[:300]) > view.width() - 24 for text in texts)
+        QToolTip.showText(event.globalPos(), tooltip("\n".join(texts)) if is_cut else "", view)
+        return True
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         c, line, rect = theme.colours(), self._lines[index.row()], QRectF(option.rect)

@@ -48,7 +48,7 @@ class Notice(QFrame):
             announce(self, "\n".join(filter(None, (text, offer, keys))))
         self._action = action
         self.text.setText(text)
-        self.button.hint = keys
+        self.button.set_hint(keys)
         self.button.set_caption(offer)
         self.button.setVisible(bool(offer))
         self._close.setVisible(not lasting)

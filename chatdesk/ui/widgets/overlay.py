@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication, QBoxLayout, QFrame, QHBoxLayout, QLi
 
 from chatdesk.ui.widgets.controls import Button, centred, label, line_up
 from chatdesk.ui.widgets.listing import Listing
-from chatdesk.ui.words import tr
+from chatdesk.ui.words import keys_text, tr
 
 T = TypeVar("T")
 
@@ -61,7 +61,7 @@ class Overlay(QWidget, Generic[T]):
     def offer(self, text: str, keys: str, action: Callable[[], object]) -> Button:
         """Add a command, with a button under the list."""
         self._keys[keys] = action
-        button = Button(text, hint=QKeySequence(keys).toString(QKeySequence.SequenceFormat.NativeText))
+        button = Button(text, hint=keys_text(keys))
         button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         button.clicked.connect(lambda: action())
         if not self._button_rows or self._button_rows[-1].count() > _BUTTONS_IN_A_ROW:
@@ -95,6 +95,9 @@ class Overlay(QWidget, Generic[T]):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self.dismiss()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """None goes further: the Enter that chooses a row must not also save a dialog underneath."""
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if isinstance(event, QResizeEvent):
