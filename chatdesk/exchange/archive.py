@@ -25,7 +25,7 @@ _ZIP_START = b"PK"
 _FAULTS = (OSError, EOFError, zipfile.BadZipFile, zlib.error, LZMAError, NotImplementedError, UnicodeError)
 
 
-class DamagedError(UserError):
+class UnreadableError(UserError):
     """One file can be read no further."""
 
 
@@ -53,7 +53,7 @@ class Member:
         try:
             with self.open() as stream:
                 return stream.read(self.size + 1) if self.size <= ATTACHMENT_LIMIT else None
-        except DamagedError:
+        except UnreadableError:
             return None
 
     def copy_to(self, target: IO[bytes]) -> None:
@@ -131,4 +131,4 @@ def _explained(name: str) -> Iterator[None]:
         yield
     except _FAULTS as error:
         why = getattr(error, "strerror", None) or tr("it is damaged or incomplete ({})").format(error)
-        raise DamagedError(tr("Could not read {}: {}.").format(name, why)) from error
+        raise UnreadableError(tr("Could not read {}: {}.").format(name, why)) from error

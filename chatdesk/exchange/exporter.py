@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from chatdesk.exchange import destination, worker
-from chatdesk.exchange.writers import CHAT_END, chatdesk, html, markdown, openai
+from chatdesk.exchange.writers import chatdesk, html, markdown, openai
+from chatdesk.exchange.writers.lines import CHAT_END
 from chatdesk.files.writing import write_file
 from chatdesk.model import UserError
 from chatdesk.phrases import tr

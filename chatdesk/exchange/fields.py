@@ -12,7 +12,7 @@ from typing import Any
 from chatdesk.exchange.archive import Member
 from chatdesk.files.reading import ATTACHMENT_LIMIT
 from chatdesk.providers.output import mend_surrogates
-from chatdesk.store.importing import File
+from chatdesk.store.portable import File
 
 Table = dict[str, Any]
 

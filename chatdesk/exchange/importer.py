@@ -11,13 +11,14 @@ from pathlib import Path
 from typing import Any
 
 from chatdesk.exchange import readers, worker
-from chatdesk.exchange.archive import Archive, DamagedError
+from chatdesk.exchange.archive import Archive, UnreadableError
 from chatdesk.exchange.tree import Entry, SkipError
 from chatdesk.model import Folder, UserError
 from chatdesk.phrases import tr
 from chatdesk.store import importing
 from chatdesk.store.database import Database
-from chatdesk.store.importing import Conversation, File, Node, Slice
+from chatdesk.store.importing import Slice
+from chatdesk.store.portable import Conversation, File, Node
 
 MOST_REASONS = 200
 
@@ -82,7 +83,7 @@ class _Import:
                     for entry in stack.enter_context(closing(entries)):
                         meter.advance()
                         self._take(entry)
-                except DamagedError as fault:
+                except UnreadableError as fault:
                     faults.append((name, fault))
             self._store(0)
         if faults and not self._position:
@@ -97,7 +98,7 @@ class _Import:
         self._position += 1
         try:
             chat = entry.read()
-        except (SkipError, DamagedError, *_MISSHAPEN) as error:
+        except (SkipError, UnreadableError, *_MISSHAPEN) as error:
             why = tr("It is damaged.") if isinstance(error, _MISSHAPEN) else str(error)
             self._summary.skip(" ".join(entry.title.split()) or tr("Chat {}").format(self._position), why)
             return

@@ -9,7 +9,7 @@ from typing import Any, TextIO
 
 import ijson
 
-from chatdesk.exchange.archive import DamagedError, Member
+from chatdesk.exchange.archive import Member, UnreadableError
 from chatdesk.phrases import tr
 
 Event = tuple[str, str, Any]  # where in the document, what, and its value
@@ -60,7 +60,7 @@ def events(file: Member, is_wanted: Callable[[str], bool], *, counts: bool = Tru
 
 def whole(file: Member | None) -> Any:
     """A file that only helps to read the others. None if it is missing or damaged."""
-    with suppress(DamagedError):
+    with suppress(UnreadableError):
         return file and next(items(file, "", counts=False), None)
     return None
 
@@ -100,7 +100,7 @@ def _parse(file: Member, counts: bool) -> Iterator[tuple[str, Any]]:
             held.append(chunk)
             silent += 1
             if silent * _CHUNK > _VALUE_LIMIT:
-                raise DamagedError(
+                raise UnreadableError(
                     tr("{} has a value over the limit of {} MiB.").format(file.name, _VALUE_LIMIT >> 20)
                 )
             if chunk and (silent < 3 or _CLOSING_QUOTE.search(chunk)):
@@ -114,7 +114,7 @@ def _parse(file: Member, counts: bool) -> Iterator[tuple[str, Any]]:
         parser.close()
     except (ijson.JSONError, ArithmeticError, ValueError) as error:
         yield from found
-        raise DamagedError(tr("{} is cut off or is not valid JSON.").format(file.name)) from error
+        raise UnreadableError(tr("{} is cut off or is not valid JSON.").format(file.name)) from error
     finally:
         with suppress(ijson.JSONError):
             parser.close()
@@ -157,7 +157,7 @@ def _text(file: Member, counts: bool) -> Iterator[tuple[TextIO, Callable[[], Non
     with file.open() as stream:
         encoding, counted = json.detect_encoding(head := stream.read(_CHUNK)), 0
         if encoding == "utf-8" and _is_in_a_code_page(head):
-            raise DamagedError(
+            raise UnreadableError(
                 tr("{} is not valid JSON in UTF-8. If it has another encoding, save it as UTF-8.").format(
                     file.name
                 )

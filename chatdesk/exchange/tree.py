@@ -9,7 +9,7 @@ from typing import NamedTuple
 from chatdesk.model import Failure, Outcome, Part, Reasoning, Role, Text
 from chatdesk.phrases import tr
 from chatdesk.store import chats
-from chatdesk.store.importing import SYSTEM_KEY, Conversation, File, Node, Request
+from chatdesk.store.portable import SYSTEM_KEY, Conversation, File, Node, Request
 
 Content = Sequence[Part | File]
 

@@ -80,9 +80,7 @@ def replacing(path: Path, source: sqlite3.Connection) -> Iterator[sqlite3.Connec
             copy.execute("PRAGMA locking_mode = EXCLUSIVE")  # so that leaving WAL mode needs no other file
             copy.execute("PRAGMA journal_mode = OFF")
             source.backup(copy)
-            copy.execute(
-                "PRAGMA journal_mode = OFF"
-            )  # again, as the copy has taken on the mode of its source
+            copy.execute("PRAGMA journal_mode = OFF")  # again, as it has taken on its source's mode
             yield copy
         partial.replace(path)
     finally:

@@ -8,7 +8,7 @@ from typing import Any
 from chatdesk.model import Message, UserError
 from chatdesk.phrases import tr
 from chatdesk.store import branches, chats, messages, options, parts, requests
-from chatdesk.store.importing import own_key
+from chatdesk.store.portable import own_key
 
 Row = dict[str, Any]
 
@@ -47,12 +47,11 @@ def chat(db: sqlite3.Connection, chat_id: str) -> Row:
 def tree(db: sqlite3.Connection, chat_id: str) -> Iterator[Row]:
     """Every message of a chat, deleted ones too, parents first, with keys in place of ids."""
     columns = "role, created, outcome, error, remedy, deleted, erased, pinned, ends_context, notes"
-    for row in _rows(
-        db, f"SELECT id, parent_id, {columns} FROM messages WHERE chat_id = ? ORDER BY id", chat_id
-    ):
+    query = f"SELECT id, parent_id, {columns} FROM messages WHERE chat_id = ? ORDER BY id"
+    for row in _rows(db, query, chat_id):
         message_id = row.pop("id")
         place = {"key": key_of(db, message_id), "parent": key_of(db, row.pop("parent_id"))}
-        yield place | row | {"parts": list(_parts(db, message_id)), "requests": _requests(db, message_id)}
+        yield place | row | {"parts": _parts(db, message_id), "requests": _requests(db, message_id)}
 
 
 def key_of(db: sqlite3.Connection, message_id: int | None) -> str | None:
@@ -76,15 +75,10 @@ def blob_pieces(db: sqlite3.Connection, digest: str, size: int) -> Iterator[byte
             yield blob.read(size)
 
 
-def _parts(db: sqlite3.Connection, message_id: int) -> Iterator[Row]:
-    query = "SELECT place, kind, details, blob_hash, text, maker, opaque FROM parts WHERE message_id = ?"
-    for place, kind, details, digest, text, maker, opaque in db.execute(
-        f"{query} ORDER BY place", (message_id,)
-    ):
-        query = "SELECT text FROM chunks WHERE message_id = ? AND place = ? ORDER BY id"
-        text += "".join(chunk for (chunk,) in db.execute(query, (message_id, place)))
-        own = asdict(parts.from_row(kind, details, digest, text))
-        yield {"kind": kind, **own, "maker": maker, "opaque": opaque}
+def _parts(db: sqlite3.Connection, message_id: int) -> list[Row]:
+    rows = _rows(db, "SELECT kind, maker, opaque FROM parts WHERE message_id = ? ORDER BY place", message_id)
+    loaded = parts.load(db, [message_id]).get(message_id, ())
+    return [row | asdict(part) for row, part in zip(rows, loaded, strict=True)]
 
 
 def _requests(db: sqlite3.Connection, message_id: int) -> list[Row]:
@@ -95,5 +89,5 @@ def _requests(db: sqlite3.Connection, message_id: int) -> list[Row]:
 
 def _rows(db: sqlite3.Connection, query: str, *values: Any) -> Iterator[Row]:
     cursor = db.execute(query, values)
-    names = [column[0] for column in cursor.description]
-    return (dict(zip(names, row, strict=True)) for row in cursor)
+    cursor.row_factory = sqlite3.Row
+    return map(dict, cursor)

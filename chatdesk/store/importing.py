@@ -2,91 +2,14 @@
 
 import re
 import sqlite3
-from collections.abc import Callable, Mapping, Sequence, Set
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
-from chatdesk.model import Attachment, Desk, Failure, Folder, Outcome, Part, Role, Settings, Target
+from chatdesk.model import Attachment, Folder, Part
 from chatdesk.store import branches, chats, folders, options, parts, requests
-
-SYSTEM_KEY = "system prompt"  # of a message that stands for a setting of the source's chat
+from chatdesk.store.portable import SYSTEM_KEY, Conversation, File, Node, Request, own_key
 
 _OWN_KEY = re.compile(r"(\d{1,18})@.+")
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class File:
-    """An attachment whose bytes are read only when its turn comes. They may be absent."""
-
-    name: str
-    media_type: str
-    read: Callable[[], bytes | None]
-    pages: str = ""  # this and the rest come only from our own format
-    tokens: int = 0
-    call_id: str = ""
-
-
-@dataclass(frozen=True, slots=True)
-class Request:
-    model: str
-    round: int = 0
-    provider: str = ""
-    base_url: str = ""
-    protocol: str = "openai"
-    settings: str = "{}"
-    first: str | None = None  # a message's key
-    system: File | None = None
-    tools: File | None = None
-    input_tokens: int | None = None
-    output_tokens: int | None = None
-    cached_tokens: int | None = None
-    waited_seconds: float | None = None
-    output_seconds: float | None = None
-
-
-@dataclass(frozen=True, slots=True)
-class Node:
-    """A message. Its key is unique in its chat, and the same in every export of that chat."""
-
-    key: str
-    parent: str | None
-    role: Role
-    parts: Sequence[Part | File]
-    created: float | None = None
-    outcome: Outcome | None = None
-    failure: Failure | None = None
-    requests: Sequence[Request] = ()
-    deleted: float | None = None
-    erased: bool = False
-    opaque: Mapping[int, tuple[str, str]] = field(default_factory=dict)  # a part's place: maker and data
-    pinned: bool = False
-    ends_context: bool = False
-    notes: str = ""
-
-    @property
-    def files(self) -> list[File]:
-        asked = (file for request in self.requests for file in (request.system, request.tools))
-        return [each for each in (*self.parts, *asked) if isinstance(each, File)]
-
-
-@dataclass(frozen=True, slots=True)
-class Conversation:
-    source_id: str | None
-    title: str
-    created: float
-    updated: float | None
-    nodes: Sequence[Node]  # parents before their children, and versions in order
-    branch: Set[str]  # the keys on the way to the current leaf
-    pinned: bool = False
-    id: str | None = None  # this and the rest come only from our own format
-    named: bool = True
-    unread: bool = False
-    trashed: float | None = None
-    folder: str | None = None
-    desk: Desk | None = None
-    editing: str | None = None  # the key that stands for `desk.editing`
-    desk_files: tuple[Sequence[File], Sequence[File]] = ((), ())  # for `desk.files` and `put_by_files`
-    settings: Settings | None = None
-    target: Target | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,11 +20,6 @@ class Slice:
     nodes: Sequence[Node]
     data: Mapping[File, bytes]
     is_last: bool
-
-
-def own_key(message_id: int, created: float) -> str:
-    """The key of a message that was written here."""
-    return f"{message_id}@{created!r}"
 
 
 def add_folders(db: sqlite3.Connection, wanted: Sequence[Folder]) -> None:
@@ -134,7 +52,8 @@ def merge(db: sqlite3.Connection, piece: Slice) -> bool:
     if chat.desk and (not known or chat.editing in tree.added):
         files, put_by = (tuple(tree.attachment(file) for file in each) for each in chat.desk_files)
         desk = replace(chat.desk, editing=tree.find(chat.editing), files=files, put_by_files=put_by)
-        _lay_desk(db, chat_id, desk, is_new=not known)
+        if not known or chats.desk(db, chat_id).draft == desk.draft:
+            chats.save_desk(db, chat_id, desk)
     return not known or bool(tree.added) or has_more_files
 
 
@@ -153,11 +72,6 @@ def _add_chat(db: sqlite3.Connection, chat: Conversation) -> str:
     return chat_id
 
 
-def _lay_desk(db: sqlite3.Connection, chat_id: str, desk: Desk, *, is_new: bool) -> None:
-    if is_new or chats.desk(db, chat_id).draft == desk.draft:
-        chats.save_desk(db, chat_id, desk)
-
-
 class _Tree:
     """One stored chat, with its messages addressed by key."""
 
@@ -170,14 +84,15 @@ class _Tree:
         """Whether the user has neither written in this chat nor moved to another version."""
         query = "SELECT 1 FROM messages WHERE chat_id = ? AND source_id ISNULL"
         has_written = self._db.execute(query, (self._chat_id,)).fetchone()
-        (left_at,) = self._db.execute(
-            "SELECT source_leaf FROM chats WHERE id = ?", (self._chat_id,)
-        ).fetchone()
+        query = "SELECT source_leaf FROM chats WHERE id = ?"
+        (left_at,) = self._db.execute(query, (self._chat_id,)).fetchone()
         return not has_written and branches.leaf(self._db, self._chat_id) == left_at
 
     def find(self, key: str | None) -> int | None:
-        if key is None or key in self.added:
-            return self.added.get(key or "")
+        if key is None:
+            return None
+        if key in self.added:
+            return self.added[key]
         query = "SELECT id FROM messages WHERE chat_id = ? AND source_id = ?"
         if row := self._db.execute(query, (self._chat_id, key)).fetchone():
             return int(row[0])
@@ -237,13 +152,10 @@ class _Tree:
         db, chat_id = self._db, self._chat_id
         if is_untouched and tip in self.added:
             branches.lay(db, chat_id, branches.follow(db, chat_id, self.added[tip]) + 1, ())
-        elif below := self._last_child.get(branches.leaf(self._db, self._chat_id)):
+        elif below := self._last_child.get(branches.leaf(db, chat_id)):
             branches.follow(db, chat_id, below)
         if is_untouched:
-            db.execute(
-                "UPDATE chats SET source_leaf = ? WHERE id = ?",
-                (branches.leaf(self._db, self._chat_id), chat_id),
-            )
+            db.execute("UPDATE chats SET source_leaf = ? WHERE id = ?", (branches.leaf(db, chat_id), chat_id))
 
     def _living(self, message_id: int | None) -> int | None:
         """The message itself or, if it was deleted, the one that took its children."""

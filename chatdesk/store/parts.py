@@ -28,7 +28,7 @@ def load(db: sqlite3.Connection, message_ids: Sequence[int]) -> dict[int, list[P
     query = f"SELECT {_COLUMNS} FROM parts WHERE message_id {AMONG} ORDER BY message_id, place"
     for message_id, place, kind, details, blob_hash, text in db.execute(query, ids):
         whole = text + "".join(tails.get((message_id, place), ()))
-        found.setdefault(message_id, []).append(from_row(kind, details, blob_hash, whole))
+        found.setdefault(message_id, []).append(_from_row(kind, details, blob_hash, whole))
     return found
 
 
@@ -128,7 +128,7 @@ def drop_unused_blobs(db: sqlite3.Connection, digests: Iterable[str] | None = No
         db.executemany(f"{unused} AND hash = ?", ((digest,) for digest in digests))
 
 
-def from_row(kind: str, details: str, blob_hash: str | None, text: str) -> Part:
+def _from_row(kind: str, details: str, blob_hash: str | None, text: str) -> Part:
     match kind:
         case "text":
             return Text(text)

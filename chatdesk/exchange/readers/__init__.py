@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Protocol
 
 from chatdesk.exchange import streams
-from chatdesk.exchange.archive import Archive, DamagedError, Member
+from chatdesk.exchange.archive import Archive, Member, UnreadableError
 from chatdesk.exchange.readers import (
     chatbox,
     chatdesk,
@@ -86,8 +86,8 @@ def _recognise(file: Member) -> tuple[Reader, str] | None:
             if reader is not openai:
                 return reader, sign
             fallback = fallback or (reader, sign)
-    except DamagedError:
-        with suppress(DamagedError):
+    except UnreadableError:
+        with suppress(UnreadableError):
             fallback = fallback or ((openai, "messages") if openai.has_lines(file) else None)
         if not fallback and file.archive.is_one_file:
             raise

@@ -5,12 +5,12 @@ from functools import partial
 from typing import Any
 
 from chatdesk.exchange import fields, streams, tree
-from chatdesk.exchange.archive import DamagedError, Member
+from chatdesk.exchange.archive import Member, UnreadableError
 from chatdesk.exchange.fields import Table, array, table, tables, text, when, written
 from chatdesk.exchange.tree import Entry, Said, SkipError
 from chatdesk.model import Outcome, Part, Reasoning, Role, Text, ToolCall, ToolResult
 from chatdesk.phrases import tr
-from chatdesk.store.importing import Conversation, File
+from chatdesk.store.portable import Conversation, File
 
 NAME = "Chatbox"
 _MANIFEST = "format=chatbox-backup"
@@ -55,7 +55,7 @@ def _packed(manifest: Member) -> Iterator[Entry]:
     for name, file in listed:
         try:
             sessions = list(streams.items(file, "")) if file else [None]
-        except DamagedError:
+        except UnreadableError:
             sessions = [None]
         yield from _threads({"name": name} | table(sessions[0]), resources)
 

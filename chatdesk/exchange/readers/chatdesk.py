@@ -9,7 +9,7 @@ from types import NoneType
 from typing import Any
 
 from chatdesk.exchange import streams
-from chatdesk.exchange.archive import DamagedError, Member
+from chatdesk.exchange.archive import Member, UnreadableError
 from chatdesk.exchange.fields import LAST_SECOND, Table, number, table, tables, text
 from chatdesk.exchange.spool import Spool, spool
 from chatdesk.exchange.tree import Entry, SkipError
@@ -35,7 +35,7 @@ from chatdesk.model import (
     UserError,
 )
 from chatdesk.phrases import tr
-from chatdesk.store.importing import Conversation, File, Node, Request
+from chatdesk.store.portable import Conversation, File, Node, Request
 
 NAME = "chatdesk"
 SIGN = "chatdesk"
@@ -45,7 +45,7 @@ def read(file: Member, sign: str) -> Generator[Entry | Sequence[Folder], None, N
     lines = streams.lines(file)
     header = _record(next(lines)[1])
     if not (version := number(header.get("chatdesk"))):
-        raise DamagedError(tr("{} is damaged: its first line is not a header.").format(file.name))
+        raise UnreadableError(tr("{} is damaged: its first line is not a header.").format(file.name))
     if version > VERSION:
         raise UserError(tr("{} was written by a newer chatdesk. Upgrade to import it.").format(file.name))
     yield [
@@ -63,7 +63,7 @@ def read(file: Member, sign: str) -> Generator[Entry | Sequence[Folder], None, N
                 title = text(table(record.get("chat")).get("title")) or tr("Line {}").format(line_number)
                 yield Entry(title, partial(_conversation, record, blobs))
     if count < number(header.get("chats")):
-        raise DamagedError(
+        raise UnreadableError(
             tr("{} is cut off after {} of its {} chats.").format(file.name, count, header["chats"])
         )
 

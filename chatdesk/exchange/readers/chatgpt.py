@@ -11,7 +11,7 @@ from chatdesk.exchange.fields import Table, array, table, tables, text, when
 from chatdesk.exchange.tree import Entry, Said, SkipError
 from chatdesk.model import Outcome, Part, Reasoning, Role, Text, ToolCall, ToolResult
 from chatdesk.phrases import tr
-from chatdesk.store.importing import Conversation, File
+from chatdesk.store.portable import Conversation, File
 
 NAME = "ChatGPT"
 SIGN = r"((conversations\.)?item\.)?mapping"

@@ -1,7 +1,6 @@
 """Cherry Studio's backups up to version 5: one `data.json`, with titles, messages and their blocks apart."""
 
 import posixpath
-import re
 from collections.abc import Generator, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
@@ -12,8 +11,9 @@ from chatdesk.exchange.archive import Member
 from chatdesk.exchange.fields import Table, array, table, tables, text, when, written
 from chatdesk.exchange.spool import Spool, spool
 from chatdesk.exchange.tree import Entry, Said
+from chatdesk.exchange.writers.markdown import fenced
 from chatdesk.model import Outcome, Part, Reasoning, Role, Text, ToolCall, ToolResult
-from chatdesk.store.importing import Conversation, File
+from chatdesk.store.portable import Conversation, File
 
 NAME = "Cherry Studio"
 _STATE = "localStorage.persist:cherry-studio"
@@ -120,8 +120,7 @@ def parts_of(block: Table, uploads: Uploads) -> Iterator[Part | File]:
         case "thinking":
             yield Reasoning(content, fields.number(block.get("thinking_millsec")) / 1000)
         case "code" if content:
-            fence = "`" + max(["``", *re.findall("`+", content)], key=len)
-            yield Text(f"{fence}{text(block.get('language'))}\n{content}\n{fence}")
+            yield Text(fenced(content, text(block.get("language"))))
         case "image" | "file" if isinstance(block.get("file"), dict):
             yield _file(block["file"], uploads)
         case "image":

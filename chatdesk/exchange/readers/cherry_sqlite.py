@@ -13,13 +13,13 @@ from pathlib import Path
 from typing import IO, Any
 
 from chatdesk.exchange import fields, streams, tree
-from chatdesk.exchange.archive import DamagedError, Member
+from chatdesk.exchange.archive import Member, UnreadableError
 from chatdesk.exchange.fields import Table, table, tables, text, when, written
 from chatdesk.exchange.readers import cherry
 from chatdesk.exchange.tree import Entry, Said, SkipError
 from chatdesk.model import Outcome, Part, Reasoning, Text, ToolCall, ToolResult, UserError
 from chatdesk.phrases import tr
-from chatdesk.store.importing import Conversation, File
+from chatdesk.store.portable import Conversation, File
 
 NAME = cherry.NAME
 SIGN = "appName=Cherry Studio"
@@ -41,6 +41,7 @@ def read(file: Member, sign: str) -> Generator[Entry, None, None]:
     meter.total += found[0].size
     try:
         with _opened(found[0]) as db:
+            db.row_factory = sqlite3.Row
             rows = defaultdict(list)
             for row, topic_id in db.execute("SELECT rowid, topic_id FROM message"):
                 rows[topic_id].append(row)
@@ -53,7 +54,7 @@ def read(file: Member, sign: str) -> Generator[Entry, None, None]:
                 meter.advance(found[0].size // max(1, len(rows)))
                 yield Entry(text(topic.get("name")), partial(_conversation, db, topic, own, uploads))
     except sqlite3.Error as error:
-        raise DamagedError(tr("Could not read this Cherry Studio backup: {}.").format(error)) from error
+        raise UnreadableError(tr("Could not read this Cherry Studio backup: {}.").format(error)) from error
 
 
 @contextmanager
@@ -81,9 +82,7 @@ def _copy(member: Member, target: IO[bytes]) -> None:
 
 
 def _select(db: sqlite3.Connection, query: str, *values: Any) -> Iterator[Table]:
-    cursor = db.execute(query, values)
-    names = [column[0] for column in cursor.description]
-    return (dict(zip(names, row, strict=True)) for row in cursor)
+    return map(dict, db.execute(query, values))
 
 
 def _table(db: sqlite3.Connection, name: str) -> Iterator[Table]:

@@ -10,7 +10,7 @@ from chatdesk.exchange.fields import Table, table, tables, text, when, written
 from chatdesk.exchange.tree import Entry, Said, SkipError
 from chatdesk.model import Outcome, Part, Reasoning, Text, ToolCall, ToolResult, UserError
 from chatdesk.phrases import tr
-from chatdesk.store.importing import Conversation, File
+from chatdesk.store.portable import Conversation, File
 
 NAME = "Claude"
 LINKS = "data_files.item.export_url"  # the sign of a download that only tells where the real ones are

@@ -10,7 +10,7 @@ from chatdesk.exchange.fields import Table, table, tables, text, when, written
 from chatdesk.exchange.readers import openai
 from chatdesk.exchange.tree import Entry, Said
 from chatdesk.model import Outcome, Role, ToolCall, ToolResult
-from chatdesk.store.importing import Conversation
+from chatdesk.store.portable import Conversation
 
 NAME = "NextChat"
 SIGN = "chat-next-web-store"

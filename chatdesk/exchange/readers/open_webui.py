@@ -12,7 +12,7 @@ from chatdesk.exchange.fields import Table, table, tables, text, when, written
 from chatdesk.exchange.readers import openai
 from chatdesk.exchange.tree import Entry, Said
 from chatdesk.model import Outcome, Part, Reasoning, Role, Text, ToolCall, ToolResult
-from chatdesk.store.importing import Conversation, File
+from chatdesk.store.portable import Conversation, File
 
 NAME = "Open WebUI"
 SIGN = r"(item\.)?(chat\.(history|messages)|history\.(messages|currentId))"

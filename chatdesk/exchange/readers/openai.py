@@ -12,7 +12,7 @@ from chatdesk.exchange.fields import Table, array, table, tables, text, written
 from chatdesk.exchange.tree import Entry, Said
 from chatdesk.model import Part, Reasoning, Role, Text, ToolCall, ToolResult
 from chatdesk.phrases import later, tr
-from chatdesk.store.importing import Conversation, File
+from chatdesk.store.portable import Conversation, File
 
 NAME = later("OpenAI message files")
 SIGN = r"(item\.)?(role|messages)"

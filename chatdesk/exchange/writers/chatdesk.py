@@ -5,8 +5,7 @@ import sqlite3
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 
-from chatdesk.exchange.writers import CHAT_END
-from chatdesk.exchange.writers.openai import one_line
+from chatdesk.exchange.writers.lines import CHAT_END, one_line
 from chatdesk.model import Desk
 from chatdesk.store import chats, exporting, folders
 

@@ -33,9 +33,9 @@ def _part(part: Part) -> str:
                 f"> {line}".rstrip() for line in ["**Reasoning**", "", *text.strip().split("\n")]
             )
         case ToolCall(_, name, arguments):
-            return f"**Tool call: {_plain(name)}**\n\n{_fenced(arguments)}"
+            return f"**Tool call: {_plain(name)}**\n\n{fenced(arguments)}"
         case ToolResult(_, text):
-            return f"**{labels.result(part)}**" + f"\n\n{_fenced(text)}" * bool(text)
+            return f"**{labels.result(part)}**" + f"\n\n{fenced(text)}" * bool(text)
         case Attachment(name):
             return f"**Attachment:** {_plain(name)}"
         case _:
@@ -46,9 +46,9 @@ def _plain(text: str) -> str:
     return _MARKS.sub(r"\\\g<0>", " ".join(text.split()))
 
 
-def _fenced(text: str) -> str:
+def fenced(text: str, language: str = "") -> str:
     fence = "`" + max(["``", *re.findall("`+", text)], key=len)
-    return f"{fence}\n{text}\n{fence}"
+    return f"{fence}{language}\n{text}\n{fence}"
 
 
 def _closed(text: str) -> str:

@@ -1,15 +1,11 @@
 """JSON Lines of OpenAI messages, a chat a line, with the text of its current branch."""
 
-import json
-import re
 import sqlite3
 from collections.abc import Iterator, Sequence
 
-from chatdesk.exchange.writers import CHAT_END
+from chatdesk.exchange.writers.lines import CHAT_END, one_line
 from chatdesk.model import Text
 from chatdesk.store import exporting
-
-_UNSAFE = re.compile(r"[\x7f-\x9f\u2028\u2029]")
 
 
 def write(db: sqlite3.Connection, chat_ids: Sequence[str]) -> Iterator[str]:
@@ -22,8 +18,3 @@ def write(db: sqlite3.Connection, chat_ids: Sequence[str]) -> Iterator[str]:
                 yield comma + one_line({"role": message.role, "content": content})
                 comma = ", "
         yield CHAT_END
-
-
-def one_line(value: object) -> str:
-    """JSON with nothing that any reader takes for a line's end, or a terminal for a command."""
-    return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(value, ensure_ascii=False))
