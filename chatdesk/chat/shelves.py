@@ -7,15 +7,13 @@ from chatdesk.chat.directory import Connect
 from chatdesk.store import chats
 from chatdesk.store.database import Database
 
-_TEMPORARY = "temporary:"
-
 
 def is_temporary(chat_id: str) -> bool:
-    return chat_id.startswith(_TEMPORARY)
+    return chat_id.startswith(chats.TEMPORARY)
 
 
 def new_id(*, temporary: bool) -> str:
-    return _TEMPORARY * temporary + chats.new_id()
+    return chats.TEMPORARY * temporary + chats.new_id()
 
 
 class Shelves:
@@ -32,7 +30,7 @@ class Shelves:
 
     def blank(self, *, temporary: bool) -> str:
         """A chat with no messages: the one that holds a draft, if there is one."""
-        found = self.of(_TEMPORARY * temporary).db.read(chats.blank)
+        found = self.of(chats.TEMPORARY * temporary).db.read(chats.blank)
         return found if is_temporary(found) == temporary else new_id(temporary=temporary)
 
     async def stop_all(self) -> None:

@@ -12,6 +12,7 @@ from chatdesk.model import Attachment, Bookmark, Chat, Desk, Position
 from chatdesk.store import index
 
 TITLE_LENGTH = 60
+TEMPORARY = "temporary:"  # begins the id of a chat that lives in memory
 LISTED = "trashed ISNULL AND updated NOTNULL"
 
 

@@ -8,6 +8,7 @@ from html.parser import HTMLParser
 
 import pytest
 
+from chatdesk.chat import shelves
 from chatdesk.exchange import exporter
 from chatdesk.exchange.destination import safe_name
 from chatdesk.files.writing import ExistsError
@@ -133,6 +134,13 @@ def test_a_chat_comes_back_from_an_export_after_the_trash_was_emptied(home):
     home.run(trash.empty(home.db))
     assert home.bring(path) == (1, 0, 0)
     assert home.texts() == ["q1", "a1"]
+
+
+def test_a_temporary_chat_is_imported_as_one_that_is_kept(home, other):
+    home.write(talk, shelves.new_id(temporary=True), "Passing", [Text("Hi")])
+    path = home.export("chatdesk")
+    assert [other.bring(path), other.bring(path)] == [(1, 0, 0), (0, 1, 0)]
+    assert not shelves.is_temporary(other.chat_id())
 
 
 def test_our_format_when_it_is_newer_damaged_or_cut_off(home, other):

@@ -35,6 +35,7 @@ from chatdesk.model import (
     UserError,
 )
 from chatdesk.phrases import tr
+from chatdesk.store.chats import TEMPORARY
 from chatdesk.store.portable import Conversation, File, Node, Request
 
 NAME = "chatdesk"
@@ -113,7 +114,7 @@ def _conversation(record: Table, blobs: Spool) -> Conversation:
         list(nodes.values()),
         branch,
         pinned=bool(chat.get("pinned")),
-        id=_get(chat, "id", str),
+        id=_get(chat, "id", str).removeprefix(TEMPORARY),
         named=bool(chat.get("named")),
         unread=bool(chat.get("unread")),
         trashed=_get(chat, "trashed", float, NoneType),
