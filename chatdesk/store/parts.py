@@ -14,6 +14,7 @@ from chatdesk.model import Attachment, CallState, Part, Reasoning, Round, Text, 
 from chatdesk.store import index
 
 _COLUMNS = "message_id, place, kind, details, blob_hash, text"
+_CHUNK = 250_000  # characters, as handing a text to SQLite holds up every other thread
 _JSON_STRING = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*(?:"|\\?\Z)', re.DOTALL)
 AMONG = "IN (SELECT value FROM json_each(?))"
 
@@ -79,7 +80,8 @@ def extend(db: sqlite3.Connection, message_id: int, additions: Iterable[tuple[in
             " ON CONFLICT DO UPDATE SET details = excluded.details",
             (message_id, place, *fields),
         )
-        db.execute("INSERT INTO chunks (message_id, place, text) VALUES (?, ?, ?)", (message_id, place, text))
+        chunks = ((message_id, place, text[at : at + _CHUNK]) for at in range(0, len(text) or 1, _CHUNK))
+        db.executemany("INSERT INTO chunks (message_id, place, text) VALUES (?, ?, ?)", chunks)
 
 
 def is_gone(db: sqlite3.Connection, message_id: int) -> bool:
