@@ -8,7 +8,6 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from chatdesk.files import typed_json
-from chatdesk.files.reading import decode
 from chatdesk.files.writing import write_file
 from chatdesk.model import UserError
 from chatdesk.phrases import tr
@@ -59,7 +58,10 @@ def suggest_name(entry: Entry) -> str:
 def _text(path: Path) -> str:
     try:
         data = path.read_bytes()
-        return decode(data) or data.decode(errors="replace")
+        return data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError as error:  # a guess could run the wrong command, and be saved
+        text = tr("{} is not valid JSON in UTF-8. If it has another encoding, save it as UTF-8.")
+        raise UserError(text.format(path)) from error
     except FileNotFoundError:
         return ""
     except OSError as error:

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
-from contextlib import suppress
 from functools import partial
 from operator import itemgetter
 from pathlib import Path
@@ -52,9 +51,6 @@ class Toolbox:
     async def open(self, choice: ToolChoice) -> Kit:
         """Start what a chat has chosen. Nothing that fails here keeps the rest from being used."""
         names = sorted(set(choice.servers))
-        if names:
-            with suppress(UserError):  # the first text that a process decodes takes too long for the window
-                await asyncio.to_thread(config.read, self.path)
         shares = await asyncio.gather(
             asyncio.to_thread(_of_folder, choice.folder), *map(self._of_server, names)
         )

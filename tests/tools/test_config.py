@@ -54,6 +54,14 @@ async def test_comments_and_trailing_commas_are_read_and_no_comment_is_lost(rig,
     assert rig.toolbox.names() == ["notes", "more"]
 
 
+@pytest.mark.parametrize(("command", "encoding"), [("工具", "gbk"), ("café", "cp1252")])
+async def test_a_command_is_never_guessed_from_another_encoding(rig, command, encoding):
+    rig.toolbox.path.write_bytes(saved := f'{{"command": "{command}"}}'.encode(encoding))
+    with pytest.raises(UserError, match="save it as UTF-8"):
+        await rig.toolbox.save([Entry("more", {"command": "a"})])
+    assert rig.toolbox.path.read_bytes() == saved
+
+
 def test_part_of_a_readme_can_be_pasted():
     assert config.pasted(f'```json\n\xa0 "notes": {ENTRY},\n```\n') == [Entry("notes", json.loads(ENTRY))]
     with pytest.raises(UserError, match="names no server"):
