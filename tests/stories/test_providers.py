@@ -94,11 +94,26 @@ def test_a_provider_that_cannot_be_written_stays_in_the_form(user, other):
     assert page.listing.chosen()[0].title == "Work"
 
 
-def test_closing_the_settings_ends_a_test_that_hangs(user, other):
-    hanging = other.will_stream()
-    other.RequestHandlerClass = type(
-        "Hanging", (other.RequestHandlerClass,), {"do_GET": lambda self: self._answer(None, lambda: hanging)}
+def never_lists(server):
+    hanging = server.will_stream()
+    server.RequestHandlerClass = type(
+        "Hanging", (server.RequestHandlerClass,), {"do_GET": lambda self: self._answer(None, lambda: hanging)}
     )
+    return hanging
+
+
+def test_closing_a_preset_ends_the_fetching_of_its_models(user, server):
+    user.window.models.choose(user.window.models.target)
+    hanging = never_lists(server)
+    user.clicks(opens_settings(user, "Presets").new)
+    user.clicks(user.dialog().model)
+    user.waits_until(hanging.asked.is_set)
+    user.presses("Esc", "Esc")
+    user.waits_until(hanging.hung_up.is_set)
+
+
+def test_closing_the_settings_ends_a_test_that_hangs(user, other):
+    hanging = never_lists(other)
     adds(user, opens_settings(user), "Work", other.url)
     user.presses("Return")
     user.waits_until(hanging.asked.is_set)

@@ -11,7 +11,7 @@ from chatdesk.ui.transcript.keyboard import Keyboard
 from chatdesk.ui.transcript.layout import SIDE_MARGIN
 from chatdesk.ui.transcript.rows.edges import counted, pace
 from chatdesk.ui.transcript.view import Transcript
-from chatdesk.ui.widgets.controls import Button, Tone, label, line_up
+from chatdesk.ui.widgets.controls import Button, Title, Tone, label, line_up
 from chatdesk.ui.words import model_name, tr
 
 _FIGURES_MS = 500
@@ -25,7 +25,7 @@ class Column(QWidget):
         self.keyboard = Keyboard(self.view, self.does)
         self.title = model_name(version.bubble(0).message.model) or tr("Assistant")
         self.view.setAccessibleName(self.title)
-        name, self.figures = label(self.title, "title", wrap=False), label(style="dim", wrap=False)
+        name, self.figures = Title(self.title), label(style="dim", wrap=False)
         for each in (name, self.figures):
             each.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.stop = Button(icon="stop", name=tr("Stop {}").format(self.title))

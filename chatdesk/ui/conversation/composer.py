@@ -21,6 +21,7 @@ from chatdesk.ui.widgets.controls import Button, TextBox, Tone, line_up
 from chatdesk.ui.words import tr
 
 MOST_LINES = 10
+_LONGEST_IN_HINT = 30  # characters of a model's name; more would wrap in a narrow window
 
 
 class Editor(TextBox):
@@ -151,7 +152,8 @@ class Composer(QFrame):
     def set_model(self, name: str) -> None:
         self.model.set_caption(name or tr("Choose a model"))
         self.model.setAccessibleName(tr("Model: {}").format(name) if name else self.model.caption)
-        self.editor.setPlaceholderText(tr("Message {}").format(name) if name else tr("Message"))
+        fits = 0 < len(name) <= _LONGEST_IN_HINT
+        self.editor.setPlaceholderText(tr("Message {}").format(name) if fits else tr("Message"))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self.setFocus()

@@ -1,8 +1,8 @@
 """The bar above a chat: its title, and the buttons for the sidebar, Find and the menu."""
 
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QSizePolicy
+from PySide6.QtWidgets import QFrame, QHBoxLayout
 
-from chatdesk.ui.widgets.controls import Button, label, line_up
+from chatdesk.ui.widgets.controls import Button, Title, label, line_up
 from chatdesk.ui.words import tr
 
 
@@ -12,8 +12,7 @@ class Header(QFrame):
         self.setObjectName("header")
         self.setFixedHeight(48)
         self.sidebar = Button(icon="sidebar", name=tr("Show or hide the sidebar"))
-        self.title = label(style="title", wrap=False)
-        self.title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.title = Title()
         self.temporary = label(tr("Temporary: not saved"), "badge", wrap=False)
         self.search = Button(icon="search", name=tr("Find in this chat"))
         self.more = Button(icon="more", name=tr("Menu"))

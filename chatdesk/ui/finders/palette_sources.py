@@ -1,7 +1,7 @@
 """What the palette offers beside chats."""
 
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cache, partial
 
 from chatdesk.chat.directory import Directory
 from chatdesk.model import Target
@@ -23,6 +23,6 @@ def commands(shortcuts: Shortcuts) -> Iterator[Entry]:
 
 
 def models(directory: Directory, choose: Callable[[Target], object]) -> Iterator[Entry]:
-    detail = tr("Model  ·  {}")
+    detail = cache(tr("Model  ·  {}").format)
     for profile, model, _ in all_models(directory):
-        yield partial(choose, profile.target(model)), Line(model, detail.format(profile.title))
+        yield partial(choose, profile.target(model)), Line(model, detail(profile.title))

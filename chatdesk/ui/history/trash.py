@@ -21,7 +21,7 @@ class TrashDialog(Dialog):
         self, window: QWidget, db: Database, tasks: Tasks, notice: Notice, changed: Callable[[], None]
     ) -> None:
         self.listing = Listing[str](tr("Deleted chats"), rows=6)
-        super().__init__(window, tr("Trash"), " ", self.listing, way_out=tr("Close"))
+        super().__init__(window, tr("Trash"), " ", self.listing, None, way_out=tr("Close"))
         self._window, self._db, self._tasks, self._notice, self._changed = window, db, tasks, notice, changed
         self.listing.setSelectionMode(Listing.SelectionMode.ExtendedSelection)
         self._empty = self.offer(tr("Empty the trash…"), self._confirm)

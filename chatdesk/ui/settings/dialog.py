@@ -66,6 +66,6 @@ class SettingsDialog(Dialog):
             area = self._made[row] = QScrollArea(widgetResizable=True)
             area.setFrameShape(QFrame.Shape.NoFrame)
             area.setFocusPolicy(self._pages.focusPolicy())
+            self._pages.addWidget(area)  # first, as each new parent styles all that is inside again
             area.setWidget(self._makers[row]())
-            self._pages.addWidget(area)
         self._pages.setCurrentWidget(self._made[row])

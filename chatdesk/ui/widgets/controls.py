@@ -83,7 +83,8 @@ class Button(QAbstractButton):
         return QSize(width + 23 * bool(self.symbol) + self._tail_width, 30)
 
     def minimumSizeHint(self) -> QSize:
-        return self.sizeHint().boundedTo(QSize(120, 30))
+        """One that shows a name, such as a model's, gives way before the others."""
+        return self.sizeHint().boundedTo(QSize(90 if self.drops_down or self.is_marked else 120, 30))
 
     def focusInEvent(self, event: QFocusEvent) -> None:
         self._by_keyboard = event.reason() != Qt.FocusReason.ActiveWindowFocusReason
@@ -165,6 +166,19 @@ def label(text: str = "", style: str = "", *, wrap: bool = True) -> QLabel:
     made = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
     made.setObjectName(style)
     return made
+
+
+class Title(QLabel):
+    """One line, shortened to fit."""
+
+    def __init__(self, text: str = "") -> None:
+        super().__init__(text, textFormat=Qt.TextFormat.PlainText)
+        self.setObjectName("title")
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            paint_line(painter, QRectF(self.contentsRect()), self.text(), theme.colours().text)
 
 
 class Note(QLabel):

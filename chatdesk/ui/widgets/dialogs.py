@@ -18,8 +18,9 @@ NARROWEST = 480  # of any window
 
 class Dialog(QDialog):
     def __init__(
-        self, parent: QWidget | None, title: str, text: str = "", *body: QWidget, way_out: str = ""
+        self, parent: QWidget | None, title: str, text: str = "", *body: QWidget | None, way_out: str = ""
     ) -> None:
+        """In the `body`, None stands for stretching space."""
         super().__init__(parent)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle(title)
@@ -33,7 +34,7 @@ class Dialog(QDialog):
         line_up(QVBoxLayout(self), *parts, self._row, margins=(22, 20, 22, 18), gap=12)
         self.text.say(text)
         way_out_button = self.offer(way_out or tr("Cancel"), self.reject, closes=False)
-        (body[0] if body else way_out_button).setFocus()
+        next(filter(None, body), way_out_button).setFocus()
 
     def offer(
         self, text: str, action: Callable[[], object], tone: Tone = Tone.OUTLINED, *, closes: bool = True

@@ -9,8 +9,8 @@ from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
     QGridLayout,
-    QListView,
     QPlainTextEdit,
+    QStyledItemDelegate,
     QWidget,
 )
 
@@ -41,8 +41,10 @@ def form(fields: Fields) -> QGridLayout:
 
 class _Choice(QComboBox):
     def showPopup(self) -> None:
-        if not self.view().property("uniformItemSizes"):  # only now, as a page of them would open slowly
-            self.setView(QListView(uniformItemSizes=True))
+        """Its list is set up only now, as a page with many would open slowly."""
+        if self.itemDelegate().parent() is not self:
+            self.view().setProperty("uniformItemSizes", True)
+            self.setItemDelegate(QStyledItemDelegate(self))  # Qt's own ignores the style sheet
         super().showPopup()
 
     def wheelEvent(self, event: QWheelEvent) -> None:

@@ -34,6 +34,7 @@ class Overlay(QWidget, Generic[T]):
         self.results = Listing[T](tr("Results"), rows=8)
         self.results.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.status = label(style="dim")
+        self.status.setIndent(11)  # in line with the rows
         self._buttons = QBoxLayout(QBoxLayout.Direction.LeftToRight)
         self._button_rows: list[QBoxLayout] = []  # of buttons; side by side, if there is room
         parts = (self.query, self.results, self.status, self._buttons)
