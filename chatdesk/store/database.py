@@ -28,6 +28,7 @@ _WRITER_PRAGMAS = (
     "synchronous = FULL",
     "foreign_keys = ON",
     "secure_delete = ON",
+    "wal_autocheckpoint = 3000",  # pages; an import rewrites the same ones, which then reach the file once
     "journal_size_limit = 16777216",  # or the WAL would stay as large as the largest write
 )
 
