@@ -93,6 +93,23 @@ def test_continuing_a_reply_that_was_cut_off(user, server):
     user.waits_to_see("One, two,\nCut off")
 
 
+def test_a_reply_that_waits_to_be_continued_shows_one_dot(user, server):
+    def dots():
+        return sum(len(each.row.over) for each in user.view.stack.placed)
+
+    server.will_stream().say("One, two,").finish("length")
+    user.sends("Count")
+    user.waits_for_the_reply()
+    response = server.will_stream()
+    user.clicks_control("Continue")
+    user.waits_until(response.asked.is_set)
+    user.waits_to_see("One, two,")
+    assert dots() == 0  # the one that waits stands below
+    response.say(" three")
+    user.waits_to_see("three")
+    assert dots() == 1
+
+
 def test_branching_into_a_new_chat(user, server):
     two_exchanges(user, server)
     user.right_clicks(user.point_at("First"))

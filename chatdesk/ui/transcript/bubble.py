@@ -99,6 +99,11 @@ class Bubble:
     def is_growing(self) -> bool:
         return bool(self.reply and not self.reply.finished)
 
+    @property
+    def is_speaking(self) -> bool:
+        """A reply that is continued has words before the model has answered."""
+        return bool(self.reply and not self.reply.is_silent)
+
     def snapshot(self) -> Message:
         if not self.reply:
             return self.message

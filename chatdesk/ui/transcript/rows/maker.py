@@ -161,7 +161,7 @@ class RowMaker:
             closes=is_last or pieces[slot.piece + 1].index == 0,
             aside=section.folds and not section.is_card,
             carded=section.is_card,
-            live=is_last and bool(bubble.reply) and slot.place == len(bubble.sections) - 1,
+            live=is_last and bubble.is_speaking and slot.place == len(bubble.sections) - 1,
             columns=self._column_widths(piece.table, piece, width) if piece.table else (),
             colours=self._colours(piece, piece.code) if piece.code else (),
             sideways=bubble.sideways.get(scrolls_with, 0) if scrolls_with else 0,
