@@ -118,13 +118,18 @@ def features(options, common):
     inside("features")
 
 
+def commands(options, common):
+    table(["Command", "Time, s"])
+    subprocess.run([*OFFLINE, sys.executable, "-m", "tests.bench.commands"], check=True)
+
+
 def inside(module, *names):
     screen = ["xvfb-run", "--auto-servernum", "--server-args=-screen 0 1280x900x24"]
     subprocess.run([*OFFLINE, *screen, sys.executable, "-m", f"tests.bench.{module}", *names], check=True)
 
 
 def main():
-    parts = {"peers": beside_peers, "shapes": shapes, "growth": growth, "features": features}
+    parts = {"peers": beside_peers} | {each.__name__: each for each in (shapes, growth, features, commands)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", nargs="*", default=list(parts), help=f"some of: {' '.join(parts)} soak")
     parser.add_argument("--peers", metavar="DIR", help="where peers/install.sh put them")

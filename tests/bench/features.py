@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import random
 import sys
 import threading
 import time
@@ -11,9 +12,9 @@ import psutil
 from PIL import Image
 from PySide6.QtWidgets import QApplication
 
-from chatdesk.model import Outcome, Target, ToolChoice
+from chatdesk.model import CallState, Outcome, Target, ToolChoice
 from chatdesk.store import messages
-from tests.bench import growth
+from tests.bench import growth, replay_server
 from tests.bench.growth import cpu, row, until
 from tests.files.samples import pdf
 from tests.tools.harness import Puppet, write_servers
@@ -59,6 +60,9 @@ class Features(growth.Bench):
         async with self.timed("Opening Settings for the first time"):
             self.window.show_settings()
         await self.close_dialog()
+        async with self.timed("Changing the font"):
+            self.window.preferences.set("text font", "DejaVu Serif")
+        self.window.preferences.set("text font", "")
         self.server.models = [f"vendor/model-{n}" for n in range(5000)]
         self.window.models.choose(Target("mock", self.server.url, "mock"))
         async with self.timed("Fetching and listing 5,000 models"):
@@ -71,10 +75,12 @@ class Features(growth.Bench):
         Image.effect_noise((4000, 3000), 20).convert("RGB").save(folder / "photo.jpg")
         (folder / "book.pdf").write_bytes(pdf(*(f"The words of page {n}. " * 3 for n in range(500))))
         (folder / "server.log").write_text("A line of a log file, which goes on for a while.\n" * 100_000)
+        (folder / "notes.txt").write_text("流式输出时界面应当保持流畅。\n" * 120_000, encoding="utf-8")
         for name, what in (
             ("photo.jpg", "a 12-megapixel photo"),
             ("book.pdf", "500 pages of PDF"),
             ("server.log", "5 MB of text"),
+            ("notes.txt", "5 MB of Chinese"),
         ):
             self.window.workspace.new_chat()
             async with self.timed(f"Attaching {what}"):
@@ -86,16 +92,42 @@ class Features(growth.Bench):
         folder = self.window.workspace.shelf.db.folder
         write_servers(folder, puppet=Puppet(folder / "puppet").entry)
         self.window.workspace.new_chat()
-        self.window.options.change(tools=ToolChoice(("puppet",)))
+        async with self.timed("Opening the tool chooser for the first time"):
+            self.window.options.edit_tools()
+        await self.close_dialog()
+        (shared := folder / "shared").mkdir()
+        (shared / "long.log").write_text("A line of a log file, which goes on for a while.\n" * 1_000_000)
+        self.window.options.change(tools=ToolChoice(("puppet",), str(shared)))
         async with self.timed("Loading MCP and starting a server"):
             kit = await self.window.toolbox.open(ToolChoice(("puppet",)))
-        await kit.always_allow("echo")
-        for _ in range(20):
-            self.server.will_call("echo", {"text": "word " * 200})
-        self.server.will_say("Done")
-        async with self.timed("A reply with 20 rounds of tool calls"):
-            self.send("Go", self.server.url, self.pane.chat_id)
-            await self.settle()
+        for work, rounds, name, arguments in (
+            ("A reply with 20 rounds of tool calls", 20, "echo", {"text": "word " * 200}),
+            ("A tool's answer of 16 MB", 1, "huge", {"size": 16_000_000}),
+            ("A tool that reads a file of 49 MB", 1, "folder_read", {"path": "long.log"}),
+        ):
+            if name != "folder_read":
+                await kit.always_allow(name)
+            for _ in range(rounds):
+                self.server.will_call(name, arguments)
+            self.server.will_say("Done")
+            async with self.timed(work):
+                self.send("Go", self.server.url, self.pane.chat_id)
+                await self.settle()
+            assert self.view.branch.last(lambda _: True).parts[1].state is CallState.DONE
+
+    async def long_replies(self):
+        """Up to the limit, and sent as fast as they are taken."""
+        text = replay_server.mixed(1000, random.Random(1)) + "\n\n"
+        for megabytes in (2, 16):
+            self.server.will_stream().say(*[text] * (megabytes * 10**6 // len(text.encode()))).finish()
+            async with self.timed(f"A reply of {megabytes} MB"):
+                self.send("Go", self.server.url)
+                await self.settle()
+            chat = self.pane.chat_id
+            self.window.workspace.new_chat()
+            async with self.timed("Opening its chat again"):
+                self.window.workspace.open_chat(chat)
+                await self.settle()
 
     async def comparing(self):
         costs = []
@@ -142,4 +174,6 @@ class Features(growth.Bench):
 
 
 if __name__ == "__main__":
-    growth.main(Features, sys.argv[1:] or ["long_chat", "dialogs", "files", "tools", "comparing"])
+    growth.main(
+        Features, sys.argv[1:] or ["long_chat", "dialogs", "files", "tools", "comparing", "long_replies"]
+    )

@@ -26,7 +26,7 @@ from chatdesk.model import Target
 from chatdesk.providers.transport import Transport
 from chatdesk.store import settings
 from chatdesk.store.database import Database
-from chatdesk.ui.history import titler
+from chatdesk.ui.conversation import titler
 from chatdesk.ui.loop import make_loop
 from chatdesk.ui.theme import Theme
 from chatdesk.ui.window import Window
@@ -91,11 +91,15 @@ class Bench:
             await asyncio.sleep(1.4)
             return (cpu() - before) / (size() - had)
 
-        for shape in replay_server.SHAPES:
+        async def ratio(shape):
             self.send(f"replay {shape}{replay_server.LONG}")
             early, late = await cost(1500), await cost(26_500)
             await self.settle()
-            row(f"CPU per delta, ten times as far into a reply: {shape}", f"{late / early:.2f}x", "1.2x")
+            return late / early
+
+        for shape in replay_server.SHAPES:
+            found = statistics.median([await ratio(shape) for _ in range(3)])
+            row(f"CPU per delta, ten times as far into a reply: {shape}", f"{found:.2f}x", "1.2x")
 
     async def long_chat(self):
         async def timed(chat, action):
@@ -128,13 +132,14 @@ class Bench:
                 f"{long / short:.2f}x ({long * 1000:.0f} ms)",
                 "1.5x",
             )
-        costs = []
-        for chat in (None, "long"):
+        costs = {None: [], "long": []}
+        for chat in [*costs] * 3:
             before = cpu()
             self.send("replay typical", chat=chat)
             await self.settle()
-            costs.append(cpu() - before)
-        row("CPU to stream in that chat, against an empty one", f"{costs[1] / costs[0]:.2f}x", "1.2x")
+            costs[chat].append(cpu() - before)
+        empty, long = map(statistics.median, costs.values())
+        row("CPU to stream in that chat, against an empty one", f"{long / empty:.2f}x", "1.2x")
 
     async def stop(self):
         async def timed(response):
