@@ -26,7 +26,7 @@ from chatdesk.model import (
 )
 from chatdesk.phrases import later, tr, tr_entry
 from chatdesk.providers.events import Content, Request, Said
-from chatdesk.store import history, parts
+from chatdesk.store import messages, parts, sizing
 from chatdesk.store.database import Database
 
 # Most servers cannot continue a reply of their own, so they are asked to in words.
@@ -45,13 +45,13 @@ class Composed(NamedTuple):
 
 
 async def compose(
-    db: Database, sizes: Sequence[history.Size], reply: Message, maker: str, recipe: Recipe
+    db: Database, sizes: Sequence[sizing.Size], reply: Message, maker: str, recipe: Recipe
 ) -> Composed:
     """For the round of `reply` that the recipe describes. `maker` is the model that is asked.
 
     `sizes` name the messages above it: the user may have turned to another branch since it began.
     """
-    above = await db.read_long(history.read, [size.id for size in recipe.span.pick(sizes)])
+    above = await db.read_long(messages.for_request, [size.id for size in recipe.span.pick(sizes)])
     whole = replace(reply, parts=reply.parts[: recipe.own])
     own = _shortened(whole, recipe.result_tokens)
     files, notes = await _convert(db, [*above, own], recipe)
@@ -81,17 +81,17 @@ def rounds_of(reply: Message) -> Iterator[tuple[Round, tuple[Part, ...]]]:
         yield each, reply.parts[each.place : following.place if following else None]
 
 
-async def _convert(db: Database, messages: Sequence[Message], recipe: Recipe) -> tuple[Files, list[str]]:
+async def _convert(db: Database, sent: Sequence[Message], recipe: Recipe) -> tuple[Files, list[str]]:
     """A file of the new message that cannot be sent is an error. For an older one the model gets a remark."""
-    newest = next((message for message in reversed(messages) if message.role is Role.USER), None)
+    newest = next((message for message in reversed(sent) if message.role is Role.USER), None)
     files: dict[Attachment, Sequence[Text | Media]] = {}
     notes = []
-    for message in messages:
+    for message in sent:
         for file in message.parts if message.role is Role.USER or message.rounds else ():
             if isinstance(file, Attachment):
                 try:
                     files[file] = await _convert_one(db, file, recipe.model)
-                    is_old = message is not newest and message is not messages[-1]
+                    is_old = message is not newest and message is not sent[-1]
                     if recipe.without_old_media and is_old and any(isinstance(p, Media) for p in files[file]):
                         raise UserError(tr("{} made the request too large for the server.").format(file.name))
                 except UserError as error:

@@ -10,9 +10,9 @@ from chatdesk.chat.fitting import Span, fit, room_in
 from chatdesk.chat.recipe import Recipe
 from chatdesk.model import Model, Settings, Target, estimate_tokens
 from chatdesk.providers.events import Endpoint
-from chatdesk.store import history, messages, requests
-from chatdesk.store.history import Size
+from chatdesk.store import messages, requests, sizing
 from chatdesk.store.requests import Record
+from chatdesk.store.sizing import Size
 
 _OVERHEAD = 200  # tokens: about what a template adds, which would distort the ratio of a short chat
 _RESULTS_SHARE = 0.5  # of the room, for the tool results of one reply
@@ -31,7 +31,7 @@ class Context:
 
     @classmethod
     def read(cls, db: sqlite3.Connection, chat_id: str, stop: int, target: Target) -> Self:
-        context = cls(history.sizes(db, chat_id, stop), target)
+        context = cls(sizing.sizes(db, chat_id, stop), target)
         if 0 < stop == len(context.sizes):  # a line right above the reply would leave nothing to answer
             context.sizes[-1] = context.sizes[-1]._replace(ends_context=False)
         depth, record = requests.last(db, chat_id, len(context.sizes)) or (0, None)

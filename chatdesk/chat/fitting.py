@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from chatdesk.model import Role
-from chatdesk.store.history import Size
+from chatdesk.store.sizing import Size
 
 _REFILL = 0.5  # of the room, after a cut: the next is then far off, and prompt caches hold until it
 _LONGEST_RESERVE = 8192

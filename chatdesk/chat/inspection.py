@@ -13,7 +13,7 @@ from chatdesk.model import Message, UserError
 from chatdesk.phrases import tr
 from chatdesk.providers.events import Sent
 from chatdesk.providers.protocols import encode
-from chatdesk.store import history
+from chatdesk.store import messages, sizing
 from chatdesk.store.database import Database
 from chatdesk.store.requests import Record
 
@@ -50,8 +50,8 @@ async def inspect(db: Database, chat_id: str, reply: Message, record: Record) ->
         raise UserError(
             tr("No request is on record: this reply was imported, or ended before it was asked for.")
         )
-    sizes = await db.read_long(history.sizes, chat_id, reply.depth)
-    (whole,) = await db.read_long(history.read, [reply.id])
+    sizes = await db.read_long(sizing.sizes, chat_id, reply.depth)
+    (whole,) = await db.read_long(messages.for_request, [reply.id])
     request, _ = await compose(db, sizes, whole, record.target.maker, recipe)
 
     def build() -> Inspection:

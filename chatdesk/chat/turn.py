@@ -27,8 +27,8 @@ from chatdesk.phrases import tr
 from chatdesk.providers.events import Event, Finished
 from chatdesk.store import messages
 from chatdesk.store.database import Database
-from chatdesk.store.history import Size
 from chatdesk.store.requests import Record
+from chatdesk.store.sizing import Size
 
 SAVE_SECONDS = 0.75  # with the write itself, a crash costs under a second of a reply
 MOST_ROUNDS = 25  # of tool calls, before the user is asked whether to go on

@@ -1,5 +1,6 @@
 """A chat's messages, read along its current branch and added to its tree."""
 
+import json
 import sqlite3
 import time
 from collections.abc import Mapping, Sequence
@@ -30,6 +31,16 @@ def alone(db: sqlite3.Connection, message_id: int, held: Held = _NONE_HELD) -> l
     where = "m.id = ? AND deleted ISNULL GROUP BY m.id"
     found = _select(db, "0, 0", "messages m", where, (message_id,), held)
     return [replace(message, version=1, versions=1) for message in found]
+
+
+def for_request(db: sqlite3.Connection, message_ids: Sequence[int]) -> list[Message]:
+    """With only what a request needs, this is far quicker than a page."""
+    contents, rounds = parts.load(db, message_ids), parts.load_rounds(db, message_ids)
+    query = f"SELECT id, role FROM messages WHERE id {parts.AMONG} ORDER BY id"
+    return [
+        Message(key, Role(role), tuple(contents.get(key, ())), rounds=tuple(rounds.get(key, ())))
+        for key, role in db.execute(query, (json.dumps(message_ids),))
+    ]
 
 
 def versions(db: sqlite3.Connection, message_id: int) -> list[int]:

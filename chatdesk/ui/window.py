@@ -20,11 +20,11 @@ from chatdesk.ui.commands import USES
 from chatdesk.ui.conversation.chat_options import ChatOptions
 from chatdesk.ui.conversation.model_choice import ModelChoice
 from chatdesk.ui.conversation.pane import Pane
+from chatdesk.ui.conversation.titler import Titler
 from chatdesk.ui.conversation.versions import Versions
 from chatdesk.ui.conversation.workspace import Workspace
 from chatdesk.ui.desktop.instance import bring_forward
 from chatdesk.ui.desktop.presence import Presence
-from chatdesk.ui.history.titler import Titler
 from chatdesk.ui.history.upkeep import Upkeep
 from chatdesk.ui.keys.shortcuts import Shortcuts
 from chatdesk.ui.loop import Tasks

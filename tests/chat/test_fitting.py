@@ -2,7 +2,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from chatdesk.chat.fitting import Span, fit
-from chatdesk.store.history import Size
+from chatdesk.store.sizing import Size
 
 
 def turn(tokens=100, *, files=False, pinned=False, line=False):

@@ -13,7 +13,7 @@ import pytest
 
 from chatdesk.store import settings
 from chatdesk.store.database import Database
-from chatdesk.ui.history import titler
+from chatdesk.ui.conversation import titler
 
 # No service is started on demand: each test says what runs.
 _BUS = """<busconfig><type>session</type><listen>unix:dir={}</listen><policy context="default">

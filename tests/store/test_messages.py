@@ -15,7 +15,7 @@ from chatdesk.model import (
     ToolResult,
     Usage,
 )
-from chatdesk.store import branches, chats, history, messages, parts, requests
+from chatdesk.store import branches, chats, messages, parts, requests, sizing
 from tests.store.harness import TARGET
 
 
@@ -40,7 +40,7 @@ def test_a_page_is_a_stretch_of_the_branch(store):
     page = store.read(messages.page, "a", 2, 4)
     assert [(message.depth, message.text) for message in page] == [(2, "2"), (3, "3")]
     assert store.read(branches.depth_at, "a", page[1].top + 0.5) == 3
-    assert [message.text for message in store.read(history.read, [1, 2])] == ["0", "1"]
+    assert [message.text for message in store.read(messages.for_request, [1, 2])] == ["0", "1"]
 
 
 def test_versions_keep_what_follows_them(store):
@@ -128,6 +128,6 @@ def test_a_growing_reply_is_sized_as_it_will_be_once_stored(store):
     )
     store.write(chats.touch, "c", "")
     store.write(messages.add, "c", Role.ASSISTANT, content)
-    (stored,) = store.read(history.sizes, "c", 1)
-    assert history.Size.of(content) == stored._replace(id=0)
+    (stored,) = store.read(sizing.sizes, "c", 1)
+    assert sizing.Size.of(content) == stored._replace(id=0)
     assert (stored.tokens, stored.result_tokens) == (811, 20)

@@ -12,11 +12,11 @@ from chatdesk.store import (
     chats,
     erasing,
     folders,
-    history,
     messages,
     parts,
     requests,
     schema,
+    sizing,
     trash,
 )
 from tests.store.harness import TARGET
@@ -83,8 +83,8 @@ JOBS = {
     "first page": lambda db: messages.page(db, "a", 0, 5),
     "last page": lambda db: messages.page(db, "a", last(db) - 5),
     "context": lambda db: (
-        history.sizes(db, "short", 1),
-        history.read(db, [1, 2]),
+        sizing.sizes(db, "short", 1),
+        messages.for_request(db, [1, 2]),
         messages.alone(db, 2),
         requests.last(db, "a", last(db)),
     ),

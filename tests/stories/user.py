@@ -20,7 +20,7 @@ from chatdesk.model import Target
 from chatdesk.providers.transport import Transport
 from chatdesk.store import messages, settings
 from chatdesk.store.database import Database
-from chatdesk.ui.history import titler
+from chatdesk.ui.conversation import titler
 from chatdesk.ui.theme import Theme
 from chatdesk.ui.window import Window
 

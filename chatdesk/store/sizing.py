@@ -1,13 +1,11 @@
-"""A chat's branch as a request needs it: the size of every message, and the contents of those that fit."""
+"""How much of a model's context each message of a chat's branch would take."""
 
-import json
 import sqlite3
 from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 from chatdesk.model import (
     Attachment,
-    Message,
     Part,
     Role,
     Text,
@@ -16,7 +14,6 @@ from chatdesk.model import (
     estimate_tokens,
     source_of,
 )
-from chatdesk.store import parts
 
 _UNKNOWN_FILE = 1000  # tokens, for an imported file that is not text
 
@@ -62,13 +59,3 @@ def sizes(db: sqlite3.Connection, chat_id: str, stop: int) -> list[Size]:
         tokens, has_files = estimate_tokens(text) + int(files), bool(files) and role == Role.USER
         sizes.append(Size(role, tokens, has_files, pinned, ends_context, key, estimate_tokens(results)))
     return sizes
-
-
-def read(db: sqlite3.Connection, message_ids: Sequence[int]) -> list[Message]:
-    """With only what a request needs, this is far quicker than a page."""
-    contents, rounds = parts.load(db, message_ids), parts.load_rounds(db, message_ids)
-    query = f"SELECT id, role FROM messages WHERE id {parts.AMONG} ORDER BY id"
-    return [
-        Message(key, Role(role), tuple(contents.get(key, ())), rounds=tuple(rounds.get(key, ())))
-        for key, role in db.execute(query, (json.dumps(message_ids),))
-    ]
