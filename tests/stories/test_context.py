@@ -62,6 +62,7 @@ def test_a_wrong_number_is_named_and_not_saved(user):
 
 def test_defaults_hold_for_chats_without_settings_of_their_own(user, server):
     user.window.show_settings("Chat defaults")
+    user.waits_to_see("For every chat")
     user.presses("Tab")
     user.types("Answer in French")
     user.presses("Esc")

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 
-from PySide6.QtCore import QSize
+from PySide6.QtCore import QSize, QTimer
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import (
     QFrame,
@@ -42,15 +42,16 @@ class SettingsDialog(Dialog):
         line_up(QVBoxLayout(body), self.short_titles, beside, gap=12)
         self.short_titles.activated.connect(self.titles.setCurrentRow)
         self.titles.currentRowChanged.connect(self.short_titles.setCurrentIndex)
-        self.titles.currentRowChanged.connect(self._show)
         self.titles.setCurrentRow(list(makers).index(first) if first else 0)
+        self.titles.currentRowChanged.connect(lambda: self._show())
+        QTimer.singleShot(0, self, self._show)  # together, the dialog and its page would hold the window up
         self.titles.setFocus()
         size = _SIZE.boundedTo(parent.screen().availableSize() * 0.9)
         self.resize(min(size.width(), parent.width()), size.height())
 
     @property
     def page(self) -> QWidget | None:
-        return self._made[self.titles.currentRow()].widget()
+        return self._show().widget()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         """In a narrow dialog the list of pages gives way to a drop-down."""
@@ -61,11 +62,12 @@ class SettingsDialog(Dialog):
             shown.setFocus()
         hidden.hide()
 
-    def _show(self, row: int) -> None:
-        if row not in self._made:
+    def _show(self) -> QScrollArea:
+        if (row := self.titles.currentRow()) not in self._made:
             area = self._made[row] = QScrollArea(widgetResizable=True)
             area.setFrameShape(QFrame.Shape.NoFrame)
             area.setFocusPolicy(self._pages.focusPolicy())
             self._pages.addWidget(area)  # first, as each new parent styles all that is inside again
             area.setWidget(self._makers[row]())
         self._pages.setCurrentWidget(self._made[row])
+        return self._made[row]

@@ -19,8 +19,9 @@ class LocalCard(Card):
         self.models = choice(tr("Local model"))
         self.again = Button(tr("Look again"), tone=Tone.OUTLINED)
         self.use = Button(tr("Use"), tone=Tone.ACCENT)
-        row = line_up(QHBoxLayout(), self.models, self.again, self.use, None, gap=8)
-        row.setStretchFactor(self.models, 1)
+        row = line_up(QHBoxLayout(), self.status, self.models, self.again, self.use, None, gap=8)
+        for wide in (self.status, self.models):
+            row.setStretchFactor(wide, 1)
         self.body.addLayout(row)
         self.again.clicked.connect(self.look)
         self.use.clicked.connect(lambda: self.chosen.emit(self._found[self.models.currentIndex()]))
