@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from chatdesk.chat.reply import Answer, Reply
+from chatdesk.chat.reply import DENIAL, Answer, Reply
 from chatdesk.model import Attachment, CallState, Tool, ToolCall, ToolResult
 from chatdesk.phrases import english
 from chatdesk.store import parts
@@ -62,7 +62,7 @@ class Calls:
             if self._allowed is None and self._kit.needs_approval(call.name):
                 set_state(CallState.ASKING)
                 if not (answer := await self._ask(place, call.name)).allows:
-                    return set_state(CallState.DENIED, f"The user denied the call. {answer.reason}".strip())
+                    return set_state(CallState.DENIED, f"{DENIAL} {answer.reason}".strip())
             set_state(CallState.RUNNING)
             await self._save()  # so that after a crash it is known that the call may have run
         except BaseException:

@@ -34,6 +34,7 @@ from chatdesk.store.requests import Record
 Cursor = dict[int, int]  # how many deltas of each part a reader has had
 
 MORE_ROUNDS = -1  # stands for a call's place in the question whether to go on
+DENIAL = "The user denied the call."  # for the model, and followed by their reason
 
 
 class Answer(NamedTuple):

@@ -225,4 +225,6 @@ def _cause(error: BaseException) -> str:
     error = _root(error)
     if isinstance(error, ConnectionError) and error.errno:
         return os.strerror(error.errno)
+    if str(error).startswith("peer closed connection"):
+        return tr("the server closed it too early.")
     return str(error) or type(error).__name__

@@ -131,7 +131,9 @@ def test_a_connection_that_breaks_is_retried_before_output_and_never_after(serve
     events = exchange(server.url)
     found = result(events)
     assert (len(waits(events)), found["content"], found["outcome"]) == (1, "Half", "interrupted")
-    assert "broke" in found["error"]
+    assert found["error"].endswith(
+        ("broke: the server closed it too early.", "broke: Connection reset by peer")
+    )
 
 
 def test_a_break_or_a_stall_after_the_end_is_no_failure(server):

@@ -120,6 +120,7 @@ def test_a_denial_tells_the_model_why(user, server, puppet):
     user.sends("Too risky")
     user.waits_to_see("Understood")
     assert results(server.requests[-1]) == ["Error: The user denied the call. Too risky"]
+    assert "\nToo risky\n" in user.screen() and "The user denied" not in user.screen()
     assert runs(puppet) == 0
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import chain
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QPoint
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QWidget
 
@@ -52,7 +52,12 @@ class Shortcuts:
         return keys_text(self.action(title).shortcut().toString())
 
     def show_menu(self, button: QWidget) -> None:
+        def drop_hover() -> None:  # Qt does not tell a button that the pointer left it for a menu
+            button.setAttribute(Qt.WidgetAttribute.WA_UnderMouse, False)
+            button.update()
+
         menu = new_menu(button)
+        menu.aboutToHide.connect(drop_hover)
         for name, group in GROUPS.items():
             holder = menu.addMenu(tr_entry(name)) if name else menu
             if name is None:

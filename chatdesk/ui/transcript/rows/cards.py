@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from PySide6.QtCore import QPointF, QRectF
 
+from chatdesk.chat.reply import DENIAL
 from chatdesk.markup.pieces import Span
 from chatdesk.model import CallState, ToolResult
 from chatdesk.ui.transcript.look import BLOCK_GAP, CARD_RADIUS, Look
@@ -59,7 +60,7 @@ def result_row(result: ToolResult, width: int, look: Look, *, is_open: bool) -> 
     """The line that opens the result. A failure shows its first words without that."""
     title = tr("Result")
     if result.state is not CallState.DONE and not is_open:
-        title = " ".join(result.text[:300].split())
+        title = " ".join(result.text[:300].removeprefix(DENIAL).split()) or title
     icon, height = "down" if is_open else "right", round(30 * look.zoom)
     rect = QRectF(6, 4, min(width - 12, control_width(look, icon, title)), height - 7)
     return Row(height, controls=[Control(Action.FOLD, rect, icon, title)], over=[_rule(width, look)])
