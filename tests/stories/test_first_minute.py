@@ -1,6 +1,8 @@
 import socket
 from dataclasses import replace
 
+import pytest
+
 from chatdesk.model import Outcome
 from chatdesk.providers.builtin.models import offers
 from chatdesk.providers.catalogue import Provider
@@ -28,7 +30,8 @@ def test_a_message_waits_in_the_composer_until_there_is_a_model(newcomer):
     assert newcomer.draft() == "Hello"
 
 
-def test_a_local_server_is_found_and_is_one_click_away(newcomer, server):
+@pytest.mark.parametrize("by_keys", [False, True])
+def test_a_local_server_is_found_and_is_one_step_away(newcomer, server, by_keys):
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         absent = Provider("absent", "Absent", [f"http://127.0.0.1:{unused.getsockname()[1]}/v1"], local=True)
@@ -36,7 +39,10 @@ def test_a_local_server_is_found_and_is_one_click_away(newcomer, server):
         newcomer.opens_the_app()
         card = newcomer.window.models.page.local
         newcomer.waits_until(card.use.isVisible)
-    newcomer.clicks(card.use)
+    if by_keys:
+        newcomer.presses("Ctrl+Shift+M", "Enter")
+    else:
+        newcomer.clicks(card.use)
     newcomer.restarts_the_app()
     newcomer.chats(server, "Hello", "Hi")
     assert server.requests[-1].body["model"] == "large"

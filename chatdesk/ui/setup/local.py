@@ -1,5 +1,7 @@
 """Offers the models of servers that are already running on this computer."""
 
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QHBoxLayout
 
 from chatdesk.chat.directory import Directory
@@ -29,6 +31,12 @@ class LocalCard(Card):
 
     def look(self) -> None:
         self.run(self._look())
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if self.models.hasFocus() and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.use.click()
+        else:
+            super().keyPressEvent(event)
 
     async def _look(self) -> None:
         self.say(tr("Looking for Ollama, LM Studio and llama.cpp…"))
