@@ -154,9 +154,10 @@ async def _with_tools(
     kit = await toolbox.open(ToolChoice(of_preset.servers or tuple(toolbox.names()), of_preset.folder))
     for name in allowed:
         if name not in (nearest := kit.nearest(name)):
+            if kit.problems:  # it may be a failed server's
+                raise UserError("\n".join([*kit.problems, f"No server that started has the tool {name}."]))
             hint = f"The nearest are: {', '.join(nearest)}." if nearest else f"See {toolbox.path}."
-            reason = "\n".join([*kit.problems, f"There is no tool {name}. {hint}"])
-            raise UserError(reason) if kit.problems else WrongCallError(reason)  # it may be a failed server's
+            raise WrongCallError(f"There is no tool {name}. {hint}")
 
     async def open_kit() -> Kit:
         return kit

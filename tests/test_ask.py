@@ -302,6 +302,7 @@ def test_a_tool_of_a_server_that_fails_to_start_is_no_wrong_call(server, at, pup
     status, _, err = ask(*at, "--allow-tool", "echo", "Go")
     assert (status, server.requests) == (1, [])
     assert "puppet could not start" in err and "The licence has run out" in err
+    assert err.endswith("No server that started has the tool echo.\n")
 
 
 def test_a_model_that_never_answers_is_stopped_after_25_rounds(server, at, puppet):

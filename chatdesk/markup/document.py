@@ -5,7 +5,6 @@ from dataclasses import fields
 from operator import attrgetter
 from typing import Self
 
-from chatdesk.markup.bulk import MANY_PIECES, outlive
 from chatdesk.markup.cuts import LINE_SIZE
 from chatdesk.markup.inline import markdown_spans, typed_spans, visible
 from chatdesk.markup.pieces import Kind, Piece, Span, Style
@@ -27,7 +26,7 @@ class Document:
         self.typed = typed
         self.pieces: list[Piece] = []
         self._scanner = CodeScanner(code) if code else Scanner() if typed else MarkdownScanner()
-        self._settled: list[Piece] = []  # those that are final
+        self._settled = 0  # how many pieces are final
         self._rest = ""  # the unfinished line, or its last fragment
         self._offset = 0  # of that in the source
 
@@ -92,13 +91,11 @@ class Document:
         return line[done:]
 
     def _publish(self, provisional: list[Piece]) -> None:
-        settled, had = self._scanner.sheet.pieces, len(self._settled)
+        settled, had = self._scanner.sheet.pieces, self._settled
         new = settled + provisional
         for index, old in enumerate(self.pieces[had : had + len(new)]):
             if _content(old) == _content(new[index]):
                 new[index] = old
         self.pieces[had:] = new
-        self._settled += new[: len(settled)]
+        self._settled += len(settled)
         settled.clear()
-        if had < MANY_PIECES <= len(self._settled):
-            outlive(self, self._settled)

@@ -5,10 +5,14 @@ copy, which replaces the history's pages in one transaction if nothing has been 
 """
 
 import sqlite3
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 
+from chatdesk.model import UserError
+from chatdesk.phrases import tr
 from chatdesk.store import index
 from chatdesk.store.database import Database, data_version
+from chatdesk.store.faults import code_of
 
 _PAGES = 16  # fewer than any history has, so that the first check comes before the commit, inside the lock
 _INSTRUCTIONS = 20_000
@@ -31,10 +35,11 @@ def rewrite(db: Database) -> bool:
                 raise sqlite3.OperationalError("interrupted")
 
         try:
-            copy.execute("PRAGMA journal_mode = OFF")
-            live.backup(copy, pages=_PAGES, progress=check)
-            copy.set_progress_handler(is_overtaken, _INSTRUCTIONS)
-            clean(copy)
+            with _in_temporary_files():
+                copy.execute("PRAGMA journal_mode = OFF")
+                live.backup(copy, pages=_PAGES, progress=check)
+                copy.set_progress_handler(is_overtaken, _INSTRUCTIONS)
+                clean(copy)
             live.execute("PRAGMA synchronous = FULL")
             copy.backup(live, pages=_PAGES, progress=check)
         except sqlite3.DatabaseError:
@@ -51,3 +56,14 @@ def clean(copy: sqlite3.Connection) -> None:
         copy.execute("BEGIN")
         index.purge(copy)
     copy.execute("VACUUM")  # secure_delete misses rows that moved between pages
+
+
+@contextmanager
+def _in_temporary_files() -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.Error as error:
+        if code_of(error) != sqlite3.SQLITE_FULL:
+            raise
+        text = tr("Emptying the trash needs more room in the system's folder for temporary files.")
+        raise UserError(text) from error

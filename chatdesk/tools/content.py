@@ -43,8 +43,8 @@ def shortened(answer: dict[str, Any]) -> dict[str, Any]:
 
 def _part(block: dict[str, Any]) -> str | Media:
     match block:
-        case {"type": "text"}:
-            return str(block["text"])
+        case {"type": "text", "text": str(text)}:
+            return text
         case {"type": "image" | "audio"}:
             return _binary(block["type"], block["mimeType"], block["data"])
         case {"type": "resource_link"}:

@@ -9,6 +9,7 @@ from subprocess import check_call
 
 from pytest import raises
 
+from chatdesk.model import UserError
 from chatdesk.store import backups, chats, trash
 from chatdesk.store.database import Database, WriteError
 from tests.store.harness import Store
@@ -48,6 +49,20 @@ def filling_up(store, disk):
     refused_until((disk / "filler").unlink, store, "is full")
     store.run(trash.empty(store.db))
     assert store.files_with("unwanted") == []
+
+
+def no_room_for_temporary_files(store, disk):
+    store.folder = disk.with_name(f"{disk.name} beside")
+    store.reopen()
+    store.say("a", "x" * 9_000_000)
+    store.say("b", "unwanted")
+    store.write(chats.set_trashed, "b", True)
+    with raises(UserError, match="temporary files"):
+        store.run(trash.empty(store.db))
+    check_call(["mount", "-o", "remount,size=64m", disk])
+    store.run(trash.finish(store.db))
+    assert store.files_with("unwanted") == []
+    store.check()
 
 
 def full_at_launch(store, disk):

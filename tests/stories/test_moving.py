@@ -2,6 +2,7 @@
 
 import json
 import re
+import zipfile
 from pathlib import Path
 
 from chatdesk.ui.widgets.listing import Listing
@@ -13,6 +14,25 @@ def exports(user, steps_down, path):
     user.presses("Ctrl+E", *["Down"] * steps_down, "Return")
     user.chooses_path(path)
     user.waits_to_see(f"Exported to {path}", seconds=60)
+
+
+def test_a_later_import_brings_the_missing_image_of_a_long_open_message(user, tmp_path):
+    def imports(name, files):
+        with zipfile.ZipFile(tmp_path / name, "w") as archive:
+            for each, data in (files | {"conversations.json": json.dumps([chat])}).items():
+                archive.writestr(each, data)
+        user.drops(tmp_path / name)
+
+    image = {"content_type": "image_asset_pointer", "asset_pointer": "file-service://file-abc"}
+    content = {"content_type": "multimodal_text", "parts": [image, "word " * 60_000]}
+    node = {"id": "a", "message": {"id": "a", "author": {"role": "user"}, "content": content}}
+    chat = {"id": "c", "title": "Long", "update_time": 2, "current_node": "a", "mapping": {"a": node}}
+    imports("bare.zip", {})
+    user.waits_to_see("Chats imported: 1.")
+    user.clicks_in_sidebar("Long")
+    assert user.view.branch.bubble(0).message.parts[0].hash is None
+    imports("full.zip", {"file-abc-x.png": b"\x89PNG\r\n\x1a\n"})
+    user.waits_until(lambda: user.view.branch.bubble(0).message.parts[0].hash)
 
 
 def test_importing_by_menu_and_again_by_dropping(user):

@@ -1,6 +1,6 @@
 """Scrolling, finding, zooming, and what is painted."""
 
-import gc
+import weakref
 
 import pytest
 from PySide6.QtCore import QPoint, QRect
@@ -10,7 +10,6 @@ from chatdesk.model import Role, Text
 from chatdesk.store import chats, messages
 from chatdesk.ui import theme
 from tests.hostile import HOSTILE
-from tests.markup.test_bulk import USUAL
 
 LINES = "".join(f"Paragraph {n}.\n\n" for n in range(200))
 MIXED = (
@@ -55,10 +54,10 @@ def test_a_huge_reply_is_held_once_and_let_go_with_its_chat(user, server):
     shown = user.view.branch.bubble(1).message.parts[0]
     assert user.awaits(user.view.branch.read(1, 2))[0].parts[0] is shown
     assert user.transcript() == ["Go", source]
-    assert gc.get_threshold() != USUAL
 
+    document = weakref.ref(user.view.branch.bubble(1).sections[0].document)
     user.presses("Ctrl+N")
-    user.waits_until(lambda: gc.get_threshold() == USUAL)
+    user.waits_until(lambda: document() is None)
 
 
 def test_the_ring_crosses_a_very_long_text_in_steps(user, server):

@@ -87,6 +87,12 @@ async def test_a_long_result_is_cut_and_says_so(rig, either):
     )
 
 
+@pytest.mark.parametrize("size", [10, 2_000_000])
+async def test_a_malformed_answer_is_an_error_however_long(rig, puppet, size):
+    content = [{"type": "text", "text": None}, {"type": "text", "text": "x" * size}]
+    assert (await (await rig.open(one=puppet.entry)).run(call("answer", content=content))).is_error
+
+
 async def test_a_long_answer_keeps_its_images_and_no_part_of_a_secret(rig, puppet):
     token = "ghp_verysecret12345"
     kit = await rig.open(one=puppet.entry | {"env": {"TOKEN": token}})

@@ -76,7 +76,10 @@ class Upkeep(QObject):
     async def _back_up(self) -> None:
         from chatdesk.store import backups, trash
 
-        await trash.finish(self._db)
+        try:
+            await trash.finish(self._db)
+        except UserError as error:  # which must not keep the history from being backed up
+            self._backup_failed(error)
         await backups.make_if_due(self._db)
 
     def _backup_failed(self, error: UserError) -> None:

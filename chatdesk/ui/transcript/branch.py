@@ -7,7 +7,7 @@ from dataclasses import replace
 from chatdesk.chat.context import cut_depth
 from chatdesk.chat.conversations import Conversations
 from chatdesk.chat.reply import Reply
-from chatdesk.model import Message, Outcome
+from chatdesk.model import Attachment, Message, Outcome
 from chatdesk.recent import Recent
 from chatdesk.store import branches, messages
 from chatdesk.store.database import Database
@@ -77,11 +77,11 @@ class Branch:
         ]
 
     def _held(self) -> messages.Held:
-        """A reply that counts as interrupted may be growing in another process, so it is read again."""
+        """The parts that need not be read: those of long messages at hand, and none for the live reply."""
         long = (
             each.snapshot() for each in self._bubbles.values() if each.size > _LONG and not each.is_growing
         )
-        held = {each.id: each.parts for each in long if each.outcome is not Outcome.INTERRUPTED}
+        held = {each.id: each.parts for each in long if not _may_change(each)}
         return (held | {self.reply.stored.id: ()}) if self.reply else held
 
     def _survey(self, db: sqlite3.Connection) -> tuple[int, int, int | None]:
@@ -108,3 +108,9 @@ class Version(Branch):
 
     def _page(self, db: sqlite3.Connection, start: int, stop: int, held: messages.Held) -> list[Message]:
         return messages.alone(db, self.message_id, held)[start:stop]
+
+
+def _may_change(message: Message) -> bool:
+    """Another process may be writing an interrupted reply, and a later import may bring a missing file."""
+    lacks_file = any(isinstance(part, Attachment) and not part.hash for part in message.parts)
+    return lacks_file or message.outcome is Outcome.INTERRUPTED
