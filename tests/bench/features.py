@@ -59,10 +59,18 @@ class Features(growth.Bench):
     async def dialogs(self):
         async with self.timed("Opening Settings for the first time"):
             self.window.show_settings()
-        await self.close_dialog()
-        async with self.timed("Changing the font"):
+        async with self.timed("Changing the font there"):
             self.window.preferences.set("text font", "DejaVu Serif")
+        titles = QApplication.activeModalWidget().titles
+        for page in range(titles.count()):
+            titles.setCurrentRow(page)
+        async with self.timed("Changing the theme, after visiting all its pages"):
+            self.window.preferences.set("theme", "dark")
+        await self.close_dialog()
         self.window.preferences.set("text font", "")
+        async with self.timed("Opening Qt's own file chooser for the first time"):
+            self.window.moving.choose_import(folder=False)
+        await self.close_dialog()
         self.server.models = [f"vendor/model-{n}" for n in range(5000)]
         self.window.models.choose(Target("mock", self.server.url, "mock"))
         async with self.timed("Fetching and listing 5,000 models"):
