@@ -5,6 +5,7 @@ import asyncio
 import compileall
 import json
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -103,19 +104,21 @@ def growth(options, common):
     table(["Work", "Measured", "At most"])
     with tempfile.TemporaryDirectory() as home:
         asyncio.run(fill(Path(home)))
-        brief = [*common, "--runs=5", "--settle=1", "--idle=0.1", "--scenarios=short"]
-        empty, full = ours(*brief), ours(*brief, f"--home={home}")
+        brief = [*common, "--runs=1", "--settle=1", "--idle=0.1", "--scenarios=short", "--start-step=0.02"]
+        pairs = [
+            (ours(*brief), ours(*brief, f"--home={home}")) for _ in range(9)
+        ]  # in turn, to share any drift
     for what, key in (("Launch time", "start_s"), ("Memory", "idle_pss_mb")):
-        print(
-            f"| {what} with 10,000 chats and 200,000 messages | {full[key] / empty[key]:.2f}x | 1.2x |",
-            flush=True,
-        )
-    inside("growth")
+        ratio = statistics.median(full[key] / empty[key] for empty, full in pairs)
+        print(f"| {what} with 10,000 chats and 200,000 messages | {ratio:.2f}x | 1.2x |", flush=True)
+    inside("growth", "memory", "shapes", "long_chat", "stop")
+    thrice("growth", "blocks")
 
 
 def features(options, common):
     table(["Work", "Time, s", "Longest block, ms"])
-    inside("features")
+    thrice("features", "long_chat", "dialogs", "files", "tools", "long_replies")
+    inside("features", "comparing")
 
 
 def commands(options, common):
@@ -123,9 +126,19 @@ def commands(options, common):
     subprocess.run([*OFFLINE, sys.executable, "-m", "tests.bench.commands"], check=True)
 
 
-def inside(module, *names):
+def inside(module, *names, **options):
     screen = ["xvfb-run", "--auto-servernum", "--server-args=-screen 0 1280x900x24"]
-    subprocess.run([*OFFLINE, *screen, sys.executable, "-m", f"tests.bench.{module}", *names], check=True)
+    command = [*OFFLINE, *screen, sys.executable, "-m", f"tests.bench.{module}", *names]
+    return subprocess.run(command, check=True, **options).stdout
+
+
+def thrice(module, *names):
+    """Of three processes, the middle figure in each cell: one pause of the machine can double a block."""
+    runs = [inside(module, *names, stdout=subprocess.PIPE, text=True).splitlines() for _ in range(3)]
+    for rows in zip(*runs, strict=True):
+        works, *columns = zip(*(row.strip("| ").split(" | ") for row in rows), strict=True)
+        middles = [sorted(cells, key=lambda cell: float(cell.split()[0]))[1] for cells in columns]
+        print(f"| {' | '.join([works[0], *middles])} |", flush=True)
 
 
 def main():

@@ -187,7 +187,7 @@ class Bench:
         self.desktop.click(*(point or (line[0] + line[2] // 2, line[1] + line[3] // 2)))
 
     def start(self, began: float) -> Figures:
-        """Click and type ten times a second until a character shows, then empty the composer."""
+        """Click and type over and over until a character shows, then empty the composer."""
         line, due = self.options.composer, 0.0
         while not self.desktop.count_typed(line):
             if now() - began > self.options.timeout:
@@ -195,7 +195,7 @@ class Bench:
             if now() >= due:
                 self.focus(line, self.options.click)
                 self.desktop.press("Shift_L", "h")
-                due = now() + 0.1
+                due = now() + self.options.start_step
             time.sleep(POLL_S)
         figures = {"start_s": now() - began}
         time.sleep(1)
@@ -318,6 +318,7 @@ def parse_options() -> argparse.Namespace:
     add("--click", type=numbers, metavar="X,Y", help="focuses the composer (default: its middle)")
     add("--scenarios", type=lambda text: text.split(","), default=["typical", "fast", "code"], metavar="A,B")
     add("--runs", type=int, default=3)
+    add("--start-step", type=float, default=0.1, help="seconds between tries to type, at launch")
     add("--settle", type=float, default=8, help="seconds between start and the idle reading")
     add("--idle", type=float, default=5, help="seconds that the idle reading lasts")
     add("--timeout", type=float, default=60, help="seconds to wait for start, or for quiet")

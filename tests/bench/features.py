@@ -182,6 +182,4 @@ class Features(growth.Bench):
 
 
 if __name__ == "__main__":
-    growth.main(
-        Features, sys.argv[1:] or ["long_chat", "dialogs", "files", "tools", "comparing", "long_replies"]
-    )
+    growth.main(Features, sys.argv[1:])

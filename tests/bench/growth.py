@@ -249,4 +249,4 @@ def main(bench, names):
 
 
 if __name__ == "__main__":
-    main(Bench, sys.argv[1:] or ["memory", "shapes", "long_chat", "stop", "blocks"])
+    main(Bench, sys.argv[1:])

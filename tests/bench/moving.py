@@ -5,6 +5,7 @@ import asyncio
 import json
 import os
 import random
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -113,12 +114,17 @@ def compare(work, small, large):
 
 
 def imports(folder, name, count):
-    results = []
-    for size in (count // 10, count):
-        megabytes = pack(folder / "in.zip", SOURCES[name](size))
-        results.append(measure(folder / f"{name}-{size}", "import", folder / "in.zip"))
-    compare(f"Import {megabytes:.0f} MB from {name}, {count:,} chats", *results)
-    again, _ = measure(folder / f"{name}-{count}", "import", folder / "in.zip")
+    """The tenth runs before and after the whole, to share any drift of the machine."""
+
+    def run(data, archive):
+        return measure(folder / data, "import", folder / archive)
+
+    pack(folder / "tenth.zip", SOURCES[name](count // 10))
+    megabytes = pack(folder / "in.zip", SOURCES[name](count))
+    before, whole = run(f"{name}-{count // 10}", "tenth.zip"), run(f"{name}-{count}", "in.zip")
+    tenth = list(map(statistics.mean, zip(before, run(f"{name}-after", "tenth.zip"), strict=True)))
+    compare(f"Import {megabytes:.0f} MB from {name}, {count:,} chats", tenth, whole)
+    again, _ = run(f"{name}-{count}", "in.zip")
     print(f"| The same again, with nothing new | {again:.1f} s | |", flush=True)
 
 
