@@ -20,6 +20,8 @@ from chatdesk.store.requests import Record
 _VARIABLE = re.compile(r"(\$[A-Z_][A-Z0-9_]*)")
 _CURL_ADDS = ("host", "content-length", "connection")
 _LONG_DATA = re.compile(r"((?:data:[^,]{1,100},)?[\w+/-]{60})[\w+/-]{2000}", re.ASCII)
+_BASE64 = re.compile(r"[\w+/=-]*", re.ASCII)
+_STEP = 2**16
 
 
 @dataclass(frozen=True)
@@ -64,9 +66,14 @@ async def inspect(db: Database, chat_id: str, reply: Message, record: Record) ->
 
 def _abridged(fields: dict[str, object]) -> dict[str, object]:
     for name, value in fields.items():
-        if isinstance(value, str) and (data := _LONG_DATA.match(value)) and " " not in value:
+        if isinstance(value, str) and (data := _LONG_DATA.match(value)) and _is_base64(value, data.end()):
             fields[name] = f"{data[1]}… ({len(value):,} characters)"
     return fields
+
+
+def _is_base64(text: str, start: int) -> bool:
+    """A step at a time, as a regular expression holds up every other thread."""
+    return all(_BASE64.fullmatch(text, at, at + _STEP) for at in range(start, len(text), _STEP))
 
 
 def _with_variables(text: str) -> str:

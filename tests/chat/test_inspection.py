@@ -16,5 +16,11 @@ def test_the_data_of_a_file_is_shortened():
 
 
 def test_text_is_shown_whole_however_long_its_words():
-    for text in ("ACGT" * 1000 + " is the gene", "汉" * 5000, "QUJD" * 100):
+    for text in (
+        "ACGT" * 1000 + " is the gene",
+        "汉" * 5000,
+        "QUJD" * 100,
+        "ACGT" * 1000 + "是什么",
+        "ACGT" * 99_000 + "\nWhy?",
+    ):
         assert readable(text) == text
