@@ -91,11 +91,11 @@ class Document:
         return line[done:]
 
     def _publish(self, provisional: list[Piece]) -> None:
-        settled, had = self._scanner.sheet.pieces, self._settled
+        settled = self._scanner.sheet.pieces
         new = settled + provisional
-        for index, old in enumerate(self.pieces[had : had + len(new)]):
+        for index, old in enumerate(self.pieces[self._settled : self._settled + len(new)]):
             if _content(old) == _content(new[index]):
                 new[index] = old
-        self.pieces[had:] = new
+        self.pieces[self._settled :] = new
         self._settled += len(settled)
         settled.clear()

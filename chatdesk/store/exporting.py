@@ -69,8 +69,7 @@ def blob_hashes(db: sqlite3.Connection, chat_id: str) -> list[str]:
 
 
 def blob_pieces(db: sqlite3.Connection, digest: str, size: int) -> Iterator[bytes]:
-    (row,) = db.execute("SELECT rowid FROM blobs WHERE hash = ?", (digest,)).fetchone()
-    with db.blobopen("blobs", "data", row, readonly=True) as blob:
+    with parts.open_blob(db, digest) as blob:
         for _ in range(0, max(1, len(blob)), size):
             yield blob.read(size)
 

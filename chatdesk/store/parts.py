@@ -109,10 +109,14 @@ def put_blob(db: sqlite3.Connection, data: bytes) -> str:
     return digest
 
 
-def blob(db: sqlite3.Connection, digest: str) -> bytes:
+def open_blob(db: sqlite3.Connection, digest: str) -> sqlite3.Blob:
     """Unlike a query's values, an open blob is copied without the interpreter lock."""
     (row,) = db.execute("SELECT rowid FROM blobs WHERE hash = ?", (digest,)).fetchone()
-    with db.blobopen("blobs", "data", row, readonly=True) as stored:
+    return db.blobopen("blobs", "data", row, readonly=True)
+
+
+def blob(db: sqlite3.Connection, digest: str) -> bytes:
+    with open_blob(db, digest) as stored:
         return stored.read()
 
 

@@ -173,4 +173,4 @@ def _last_code(reply: Message) -> tuple[str, str] | None:
 
 
 def _plain_text(message: Message) -> tuple[str, str]:
-    return markup.excerpt(markup.Document.of(message.text, typed=message.role is Role.USER))[0], ""
+    return clipboard.plain_text(message.text, message.role), ""

@@ -7,7 +7,7 @@ from PySide6.QtCore import QMimeData
 from PySide6.QtGui import QClipboard, QGuiApplication
 
 from chatdesk import markup
-from chatdesk.model import Message, Position
+from chatdesk.model import Message, Position, Role
 from chatdesk.ui.transcript.branch import Branch
 from chatdesk.ui.transcript.bubble import Bubble
 
@@ -18,6 +18,10 @@ def put(text: str, html: str = "", mode: QClipboard.Mode = QClipboard.Mode.Clipb
     if html:
         data.setHtml(f'<meta charset="utf-8">{html}')
     QGuiApplication.clipboard().setMimeData(data, mode)
+
+
+def plain_text(source: str, role: Role) -> str:
+    return markup.excerpt(markup.Document.of(source, typed=role is Role.USER))[0]
 
 
 async def between(branch: Branch, start: Position, end: Position) -> tuple[str, str]:

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from functools import lru_cache
 from itertools import pairwise
 
-from chatdesk import markup
 from chatdesk.chat.reply import MORE_ROUNDS, Reply
 from chatdesk.model import Attachment, Message, Reasoning, Role, Text, ToolCall, ToolResult
+from chatdesk.ui.transcript.clipboard import plain_text
 from chatdesk.ui.transcript.rows import cards, notes
 from chatdesk.ui.words import model_name, tr
 
@@ -65,7 +65,7 @@ def _parts(message: Message, *, live: bool) -> Iterator[str]:
 
 @lru_cache(4)  # readers ask again and again while a reply grows
 def _plain(source: str, role: Role) -> str:
-    return markup.excerpt(markup.Document.of(source, typed=role is Role.USER))[0]
+    return plain_text(source, role)
 
 
 def _cut(text: str, most: int) -> str:
