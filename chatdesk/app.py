@@ -122,6 +122,8 @@ def _run_window(
     painted = asyncio.Event()
     window.painted.connect(painted.set, Qt.ConnectionType.SingleShotConnection)
     window.tasks.start(_warm_up(painted, window, directory))
+    if (view := window.pane.view).branch.count:
+        view.wait_for(_load_markup(painted))
     show()
     gc.freeze()
     gc.enable()
@@ -130,6 +132,12 @@ def _run_window(
         loop.run_until_complete(window.aclose())
     finally:
         loop.run_until_complete(directory.aclose())
+
+
+async def _load_markup(painted: asyncio.Event) -> None:
+    """The last chat needs it at once, but the window and the first keys do not wait for it."""
+    await painted.wait()
+    await asyncio.to_thread(_warm_markup)
 
 
 async def _warm_up(painted: asyncio.Event, window: Window, directory: Directory) -> None:
@@ -145,5 +153,9 @@ async def _warm_up(painted: asyncio.Event, window: Window, directory: Directory)
 def _load_the_rest() -> None:
     import chatdesk.providers.server  # noqa: F401
 
+    _warm_markup()
+
+
+def _warm_markup() -> None:
     markup.Document()
     markup.warm_up()

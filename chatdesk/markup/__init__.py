@@ -6,13 +6,14 @@ Each name is imported when it is first used, as the window opens before it has a
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from chatdesk.markup.pieces import FORMULA_MARK, Code, Item, Kind, Piece, Quote, Span, Style, Table, shown
+from chatdesk.markup.spans import FORMULA_MARK, Span, Style, shown
 
 if TYPE_CHECKING:
     from chatdesk.markup.copying import copy_table, excerpt
     from chatdesk.markup.document import FEED_SIZE, Document
     from chatdesk.markup.html import to_html
     from chatdesk.markup.inline import warm_up
+    from chatdesk.markup.pieces import Code, Item, Kind, Piece, Quote, Table
     from chatdesk.markup.search import find, may_contain
 else:
     _MODULES = {
@@ -24,7 +25,7 @@ else:
         "may_contain": "search",
         "to_html": "html",
         "warm_up": "inline",
-    }
+    } | dict.fromkeys(("Code", "Item", "Kind", "Piece", "Quote", "Table"), "pieces")
 
     def __getattr__(name: str) -> object:
         if name not in _MODULES:

@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from chatdesk.markup.pieces import Kind, Piece, Span
+from chatdesk.markup.pieces import Kind, Piece
+from chatdesk.markup.spans import Span
 
 
 class Block(NamedTuple):

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from chatdesk.markup.blocks import Block, join_cuts, text_of
 from chatdesk.markup.document import Document
 from chatdesk.markup.html import render, task_box
-from chatdesk.markup.pieces import Item, Kind, Piece, Span, Style, Table, shown, shown_span
+from chatdesk.markup.pieces import Item, Kind, Piece, Table
+from chatdesk.markup.spans import Span, Style, shown, shown_span
 
 Place = tuple[int, int]  # a piece's start, and an offset in its shown text
 

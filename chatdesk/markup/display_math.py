@@ -3,12 +3,14 @@
 import re
 from copy import copy
 
+from chatdesk.markup.code import CodeBlock
 from chatdesk.markup.cuts import LINE_SIZE
 from chatdesk.markup.leaves import Prose
 from chatdesk.markup.line import Line
 from chatdesk.markup.pieces import Kind, Piece
 from chatdesk.markup.sheet import Sheet
 from chatdesk.markup.syntax import mask
+from chatdesk.markup.unfinished import is_tex
 
 _MAX_LINES = 200
 _CLOSERS = {"$$": "$$", r"\[": r"\]"}
@@ -43,13 +45,27 @@ class DisplayMath(Prose):
         tex = f"{before}\n{tex}".strip()
         if not (rest.startswith(_CLOSERS[opener]) and tex and line.whole and len(tex) <= LINE_SIZE):
             return None
+        sheet.add(Piece(Kind.MATH, self._close_lead(sheet), tex))
+        return rest[2:].lstrip(" \t")
+
+    def cut_off(self, sheet: Sheet) -> bool:
+        """The text has ended. If this is TeX, hand it over as code: Markdown would drop its backslashes."""
+        if not is_tex(source := self.text[self._at :]):
+            return False
+        code = CodeBlock(sheet, self._close_lead(sheet), "latex")
+        for line in source.split("\n"):
+            code.add(sheet, line, code.end + len(line))
+        code.close(sheet)
+        return True
+
+    def _close_lead(self, sheet: Sheet) -> int:
+        """Hand over the paragraph up to the opener, and give the opener's place in the source."""
         lead = copy(self.paragraph)
         start = lead.end - len(lead.text) + self._at
         lead.text, lead.end = lead.text[: self._at].rstrip("\n"), start
         if lead.text:
             lead.close(sheet)
-        sheet.add(Piece(Kind.MATH, start, tex))
-        return rest[2:].lstrip(" \t")
+        return start
 
 
 def split_at_mark(text: str) -> tuple[str, str]:

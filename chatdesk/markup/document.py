@@ -1,18 +1,18 @@
 """A growing text, as the list of pieces that shows it."""
 
 from bisect import bisect_right
-from dataclasses import fields
 from operator import attrgetter
 from typing import Self
 
+from msgspec.structs import astuple
+
 from chatdesk.markup.cuts import LINE_SIZE
 from chatdesk.markup.inline import markdown_spans, typed_spans, visible
-from chatdesk.markup.pieces import Kind, Piece, Span, Style
+from chatdesk.markup.pieces import Kind, Piece
 from chatdesk.markup.scanner import CodeScanner, MarkdownScanner, Scanner
+from chatdesk.markup.spans import Span, Style
 
 FEED_SIZE = 4096  # so many characters take a few milliseconds, whatever they are
-
-_content = attrgetter(*(field.name for field in fields(Piece)))
 
 
 class Document:
@@ -94,7 +94,7 @@ class Document:
         settled = self._scanner.sheet.pieces
         new = settled + provisional
         for index, old in enumerate(self.pieces[self._settled : self._settled + len(new)]):
-            if _content(old) == _content(new[index]):
+            if astuple(old) == astuple(new[index]):
                 new[index] = old
         self.pieces[self._settled :] = new
         self._settled += len(settled)

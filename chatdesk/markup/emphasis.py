@@ -6,7 +6,7 @@ import unicodedata
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from chatdesk.markup.pieces import Style
+from chatdesk.markup.spans import Style
 from chatdesk.markup.syntax import MASK
 
 _RUN = re.compile(r"\*\**|~~*|_(?P<name>(?<!\w_)_[A-Za-z0-9]\w*+(?<=[A-Za-z0-9]__))|__*", re.ASCII)

@@ -7,7 +7,8 @@ from itertools import groupby, pairwise
 from chatdesk.markup.blocks import Block, join_cuts, text_of
 from chatdesk.markup.document import Document
 from chatdesk.markup.inline import visible
-from chatdesk.markup.pieces import Item, Kind, Quote, Span, Style
+from chatdesk.markup.pieces import Item, Kind, Quote
+from chatdesk.markup.spans import Span, Style
 
 _TAGS = {Style.ITALIC: "em", Style.BOLD: "strong", Style.STRIKE: "del"}
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
 from chatdesk.markup.emphasis import pair_marks
-from chatdesk.markup.pieces import Span, Style
+from chatdesk.markup.spans import Span, Style
 from chatdesk.markup.syntax import CODE, MASK
 
 if TYPE_CHECKING:

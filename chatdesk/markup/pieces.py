@@ -1,29 +1,11 @@
 """What a document is made of: pieces, each small enough to lay out within a frame."""
 
-from dataclasses import dataclass, field
-from enum import Enum, IntFlag, auto
-from typing import Literal, NamedTuple
+from enum import Enum, auto
+from typing import Literal
 
-FORMULA_MARK = "\ufffc"  # stands for a formula in shown text
+from msgspec import Struct, field
 
 Alignment = Literal["left", "center", "right"]
-
-
-class Style(IntFlag):
-    PLAIN = 0
-    BOLD = auto()
-    ITALIC = auto()
-    STRIKE = auto()
-    CODE = auto()
-    MATH = auto()
-
-
-class Span(NamedTuple):
-    """A stretch of shown text in one style. A line break is a newline; a formula's text is its TeX."""
-
-    text: str
-    style: Style = Style.PLAIN
-    link: str = ""
 
 
 class Kind(Enum):
@@ -35,28 +17,31 @@ class Kind(Enum):
     RULE = auto()
 
 
-@dataclass(eq=False, slots=True)
-class Quote:
+class _Node(Struct, eq=False, gc=False):
+    """Unseen by the garbage collector, so never to be part of a cycle.
+
+    A full collection stops every thread, and would take 0.1 s to walk the pieces of a reply of 16 MB.
+    """
+
+
+class Quote(_Node):
     pass
 
 
-@dataclass(eq=False, slots=True)
-class Item:
+class Item(_Node):
     number: int | None  # None for a bullet
     checked: bool | None = None  # None unless it is a task
     list_start: int = 0  # where its list begins in the source: the items of one list share it
 
 
-@dataclass(eq=False, slots=True)
-class Code:
+class Code(_Node):
     """A code block. `stretches` join to its text, one for each piece; only the last still changes."""
 
     language: str
     stretches: list[str] = field(default_factory=list)
 
 
-@dataclass(eq=False, slots=True)
-class Table:
+class Table(_Node):
     """What a table's rows share. `longest` holds the source of each column's longest cell so far.
 
     Both lists grow when a row has cells left over, so no row has more cells than they have entries.
@@ -66,8 +51,7 @@ class Table:
     longest: list[str]
 
 
-@dataclass(eq=False, slots=True)
-class Piece:
+class Piece(_Node):
     """A block, a table row, or a stretch of a long block. It never changes: a new piece replaces it."""
 
     kind: Kind
@@ -82,12 +66,3 @@ class Piece:
     cells: tuple[str, ...] = ()  # inline source
     joint: str | None = None  # if it goes on from the piece before: the shown text that the cut took out
     spaced: bool = False  # a blank line comes before it, which makes a list loose
-
-
-def shown(cells: list[list[Span]]) -> str:
-    """The text that offsets refer to: each formula is one mark, and a tab parts the cells."""
-    return "\t".join("".join(map(shown_span, spans)) for spans in cells)
-
-
-def shown_span(span: Span) -> str:
-    return FORMULA_MARK if Style.MATH in span.style else span.text

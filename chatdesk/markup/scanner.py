@@ -13,7 +13,7 @@ from chatdesk.markup.pieces import Alignment, Item, Kind, Piece
 from chatdesk.markup.sheet import Sheet
 from chatdesk.markup.syntax import DESTINATION, TITLE, reference_key, web_address
 from chatdesk.markup.tables import TableRows, read_alignments, read_header
-from chatdesk.markup.unfinished import is_undecided, mend
+from chatdesk.markup.unfinished import is_undecided, keep_tex, mend
 
 MAX_DEPTH = 20
 
@@ -107,7 +107,7 @@ class MarkdownScanner(Scanner):
 
     def finish(self) -> None:
         if not self.sheet.is_draft:
-            self._give_up_formula()
+            self._end_formula()
         elif paragraph := self._paragraph():
             self._expect_table(paragraph)
         self._depth = 0
@@ -305,6 +305,14 @@ class MarkdownScanner(Scanner):
         if (rest := formula.close_with(self.sheet, line)) is not None:
             self._leaf = Prose(line.end - len(rest), rest) if rest else None
         return rest is not None
+
+    def _end_formula(self) -> None:
+        """The text may have been cut off inside one."""
+        if isinstance(self._leaf, DisplayMath) and self._leaf.cut_off(self.sheet):
+            self._leaf = None
+        self._give_up_formula()
+        if paragraph := self._paragraph():
+            paragraph.text = keep_tex(paragraph.text)
 
     def _give_up_formula(self) -> None:
         """Read the lines of a formula that did not close once more, as ordinary Markdown."""

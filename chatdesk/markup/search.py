@@ -6,7 +6,8 @@ from functools import lru_cache
 from time import perf_counter
 
 from chatdesk.markup.document import Document
-from chatdesk.markup.pieces import Piece, shown
+from chatdesk.markup.pieces import Piece
+from chatdesk.markup.spans import shown
 
 Match = tuple[int, int, int]  # a piece's start, and a range in its shown text
 

@@ -16,6 +16,9 @@ _BLOCK_SO_FAR = re.compile(
     re.VERBOSE,
 )
 _OPEN_LITERAL = re.compile(r"(?P<ticks>`++)|\\[(\[]|\$\$(?!\$)|\$(?=\\[^$\n]*+\Z)")
+_OPEN_FORMULA = re.compile(r"\\[(\[]|\$+(?![\s\d$])")
+_TEX_ESCAPE = re.compile(r"\\[,;:!{}\\]")
+_TEX_COMMAND = re.compile(r"\\[A-Za-z]{2}")
 _OPEN_TARGET = re.compile(rf"{MASK}\((?>(?:[^\s()]|\([^\s()]*+\)?)*)(?: +\"[^\"]*+\"?)?\Z")
 _DANGLING = re.compile(r"(?:\\|<(?:b|br ?/?)?|&#?\w{1,8})\Z")
 
@@ -46,6 +49,22 @@ def mend(text: str) -> str:
         text = text[: len(masked)]
     _, openers = pair_marks(masked)
     return text + "".join(text[run.start : run.end] for run in reversed(openers) if run.mark != "_")
+
+
+def is_tex(formula: str) -> bool:
+    """Whether a formula that never closed would lose backslashes as Markdown, and is no mere escape."""
+    return bool(_TEX_ESCAPE.search(formula) or (formula[0] == "\\" and _TEX_COMMAND.search(formula)))
+
+
+def keep_tex(text: str) -> str:
+    """Inline source in which a formula that is cut off in the last line is set as code."""
+    opener = _OPEN_FORMULA.search(mask(text), text.rfind("\n") + 1)
+    formula = text[opener.start() :] if opener else ""
+    return (
+        f"{text.removesuffix(formula)}` {formula} `"
+        if formula and is_tex(formula) and "`" not in formula
+        else text
+    )
 
 
 def _find_open_target(text: str, masked: str) -> int | None:

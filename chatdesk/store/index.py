@@ -9,6 +9,8 @@ import sqlite3
 from itertools import groupby
 from operator import itemgetter
 
+from chatdesk.store.long_text import TEXT, encoded, slices
+
 MESSAGES, TITLES = "message_words", "title_words"
 
 OWN_WORDS = "+#\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U000323af"
@@ -19,24 +21,20 @@ _TEXTS = {
     MESSAGES: "SELECT message_id, text || words FROM parts ORDER BY message_id, place",
     TITLES: "SELECT number, title FROM chats ORDER BY number",
 }
-_SLICE = 100_000  # characters, as a regular expression holds up every other thread
 _MOST_LEVELS = 1500  # in SQLite 3.40 each `optimize` adds two, and an index with 2,000 reads as corrupt
 
 
 def spaced(text: str) -> str:
     """Each CJK, Thai or Lao character, `+` and `#` becomes a word, so that a phrase finds any run of them."""
-    slices = (text[start : start + _SLICE] for start in range(0, len(text), _SLICE))
-    return "".join(re.sub(_OWN_WORDS, lambda run: f" {' '.join(run[0])} ", each) for each in slices)
+    return re.sub(_OWN_WORDS, lambda run: f" {' '.join(run[0])} ", text)
 
 
 def add(db: sqlite3.Connection, table: str, key: int, text: str) -> None:
-    if text.strip():
-        db.execute(f"INSERT INTO {table} (rowid, text) VALUES (?, ?)", (key, spaced(text)))
+    _enter(db, f"INSERT INTO {table} (rowid, text) VALUES (?, {TEXT})", key, text)
 
 
 def remove(db: sqlite3.Connection, table: str, key: int, text: str) -> None:
-    if text.strip():
-        db.execute(f"INSERT INTO {table} ({table}, rowid, text) VALUES ('delete', ?, ?)", (key, spaced(text)))
+    _enter(db, f"INSERT INTO {table} ({table}, rowid, text) VALUES ('delete', ?, {TEXT})", key, text)
 
 
 def purge(db: sqlite3.Connection) -> None:
@@ -47,6 +45,11 @@ def purge(db: sqlite3.Connection) -> None:
         # An empty level is two zero bytes. The marks are only dropped by a merge into the last level.
         if levels.endswith(b"\0\0") or len(levels) > 2 * _MOST_LEVELS:
             _rebuild(db, table)
+
+
+def _enter(db: sqlite3.Connection, query: str, key: int, text: str) -> None:
+    if text and not text.isspace():
+        db.execute(query, (key, encoded(map(spaced, slices(text)))))
 
 
 def _rebuild(db: sqlite3.Connection, table: str) -> None:

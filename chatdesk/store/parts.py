@@ -12,9 +12,9 @@ from typing import assert_never
 
 from chatdesk.model import Attachment, CallState, Part, Reasoning, Round, Text, ToolCall, ToolResult
 from chatdesk.store import index
+from chatdesk.store.long_text import TEXT, encoded, slices
 
 _COLUMNS = "message_id, place, kind, details, blob_hash, text"
-_CHUNK = 250_000  # characters, as handing a text to SQLite holds up every other thread
 _JSON_STRING = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*(?:"|\\?\Z)', re.DOTALL)
 AMONG = "IN (SELECT value FROM json_each(?))"
 
@@ -54,9 +54,12 @@ def mark_rounds(db: sqlite3.Connection, message_id: int, rounds: Iterable[Round]
 
 def insert(db: sqlite3.Connection, message_id: int, parts: Sequence[Part]) -> None:
     """For a message that has none yet."""
-    rows = [(message_id, place, *_to_row(part), _words(part)) for place, part in enumerate(parts)]
-    db.executemany(f"INSERT INTO parts ({_COLUMNS}, words) VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
-    index.add(db, index.MESSAGES, message_id, "\n".join(row[-2] + row[-1] for row in rows))
+    query, searched = f"INSERT INTO parts ({_COLUMNS}, words) VALUES (?, ?, ?, ?, ?, {TEXT}, ?)", []
+    for place, part in enumerate(parts):
+        (*fields, text), words = _to_row(part), _words(part)
+        db.execute(query, (message_id, place, *fields, encoded(slices(text)), words))
+        searched.append(text + words)
+    index.add(db, index.MESSAGES, message_id, "\n".join(searched))
 
 
 def clear(db: sqlite3.Connection, message_id: int) -> None:
@@ -80,7 +83,7 @@ def extend(db: sqlite3.Connection, message_id: int, additions: Iterable[tuple[in
             " ON CONFLICT DO UPDATE SET details = excluded.details",
             (message_id, place, *fields),
         )
-        chunks = ((message_id, place, text[at : at + _CHUNK]) for at in range(0, len(text) or 1, _CHUNK))
+        chunks = ((message_id, place, each) for each in slices(text))
         db.executemany("INSERT INTO chunks (message_id, place, text) VALUES (?, ?, ?)", chunks)
 
 

@@ -24,6 +24,10 @@ class Log:
         self._secrets = sorted((form for form in forms if len(form) >= _SHORTEST_SECRET), key=len)[::-1]
         self._lines.clear()
 
+    @property
+    def longest_secret(self) -> int:
+        return max(map(len, self._secrets), default=0)
+
     def redact(self, text: str, *, only_tokens: bool = False) -> str:
         """Other values, such as a folder's path, may be what a result is about."""
         for secret in filter(_TOKEN.fullmatch, self._secrets) if only_tokens else self._secrets:

@@ -79,7 +79,9 @@ class Server:
             raise self._error(f"The call to {self.entry.name} failed. {english(error)}") from error
         finally:
             self._calls -= 1
-        return replace(result, text=self.log.redact(result.text, only_tokens=not result.is_error))
+        text = self.log.redact(result.text, only_tokens=not result.is_error)
+        doubtful = min(self.log.longest_secret, len(text)) if result.dropped else 0  # a cut may halve one
+        return replace(result, text=text[: len(text) - doubtful], dropped=result.dropped + doubtful)
 
     async def stop(self) -> None:
         if self._listing and not self._listing.done():

@@ -1,6 +1,6 @@
 """Makes the window follow the settings of its look and its send key, and remembers its place."""
 
-from PySide6.QtCore import QByteArray, QSize
+from PySide6.QtCore import QByteArray, QSize, QTimer
 from PySide6.QtWidgets import QApplication
 
 from chatdesk.ui import language
@@ -25,7 +25,7 @@ class Appearance:
         self._preferences, self._pane, self._sidebar = preferences, pane, sidebar
         self._is_narrow = False
         self._widened_from = 0  # the width of a narrow window before it made room for the sidebar
-        theme.changed.connect(self._restyle)
+        theme.changed.connect(self._restyle_in_steps)
         preferences.changed.connect(self._follow)
         if preferences.get("zoom") != 1:
             self._restyle()
@@ -73,9 +73,24 @@ class Appearance:
             language.follow(self._preferences.get(name))
             self._sidebar.reload()
             self._pane.show_title()
-            self._restyle()
+            self._restyle_in_steps()
         elif name == "send key":
             self._pane.set_send_key(self._preferences.get(name))
 
     def _restyle(self) -> None:
         self._pane.set_zoom(self._preferences.get("zoom"))
+
+    def _restyle_in_steps(self) -> None:
+        """After Qt's widgets, laying out the chat and painting it each take a turn of their own."""
+
+        def lay_out() -> None:
+            QTimer.singleShot(1, window, paint)
+            self._restyle()
+
+        def paint() -> None:
+            window.setUpdatesEnabled(True)
+            window.repaint()  # Qt has dropped its own request for that, and would not make another
+
+        window = self._pane.window()
+        window.setUpdatesEnabled(False)  # or a frame would show the old look and the new together
+        QTimer.singleShot(1, window, lay_out)

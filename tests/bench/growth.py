@@ -8,6 +8,7 @@ import sys
 import tempfile
 import time
 from contextlib import ExitStack, asynccontextmanager, closing
+from itertools import pairwise
 from pathlib import Path
 
 import psutil
@@ -15,7 +16,7 @@ import psutil
 import chatdesk.ui  # noqa: F401 (it loads Qt as the app does)
 
 # isort: split
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
@@ -156,18 +157,19 @@ class Bench:
 
     @asynccontextmanager
     async def longest_block(self, work=""):
-        async def watch():
-            while True:
-                began = time.perf_counter()
-                await asyncio.sleep(0.002)
-                gaps.append(time.perf_counter() - began - 0.002)
+        def tick():
+            ticks.append(time.perf_counter())
 
-        gaps = []
-        watcher = asyncio.create_task(watch())
+        gaps, ticks, timer = [], [], QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer)
+        timer.timeout.connect(tick)  # like a key, it needs one turn of the loop, where a task needs two
+        timer.start()
         await asyncio.sleep(0.05)
+        tick()
         yield gaps
         await asyncio.sleep(0.3)
-        watcher.cancel()
+        timer.stop()
+        tick()
+        gaps += [after - before for before, after in pairwise(ticks)]
         if work:
             row(f"Longest block of the window: {work}", f"{max(gaps) * 1000:.0f} ms", "50 ms")
 

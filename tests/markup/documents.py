@@ -1,9 +1,8 @@
 """Ways to build documents and to look at them, for the tests of Markdown."""
 
-from dataclasses import asdict
-
 from hypothesis import settings
 from hypothesis import strategies as st
+from msgspec import to_builtins
 
 from chatdesk.markup import Document, shown
 
@@ -57,7 +56,7 @@ def texts(document):
 
 
 def described(document):
-    return [asdict(piece) for piece in document.pieces]
+    return to_builtins(document.pieces)
 
 
 def size(piece):

@@ -1,5 +1,6 @@
 """Where chatdesk departs from CommonMark, to show what models mean."""
 
+import gc
 import re
 import subprocess
 import sys
@@ -193,11 +194,37 @@ def test_threads_that_parse_at_once_keep_their_own_text_and_links():
     assert results == list(map(parse, range(8)))
 
 
+@pytest.mark.parametrize("lead", ["", "So ", "So\n", "> ", "1. So "])
+@pytest.mark.parametrize(
+    "formula", [r"\(\int f\,d", r"$x \in \{1", r"\[ \frac{a}{", r"$$a \\ b", "\\(a\\,\\"]
+)
+def test_a_formula_that_is_cut_off_keeps_every_backslash(lead, formula):
+    assert texts(finished(lead + formula))[-1].endswith(formula)
+
+
+def test_the_lines_of_a_formula_that_is_cut_off_are_not_read_as_markdown():
+    formula = "\\[\n\\begin{cases} a\\,b \\\\\n- c\n=\n" + "x\n" * 9 + "y"
+    assert texts(finished(f"So {formula}"))[0] == "So"
+    assert "\n".join(texts(finished(f"So {formula}"))[1:]) == formula
+
+
+@pytest.mark.parametrize("source", [r"It is in $HOME\bin", r"Pay $5\, now", r"\(sic", r"$a\,b$ or $5"])
+def test_other_open_marks_at_the_end_are_not_set_as_code(source):
+    assert "<code" not in to_html(source)
+
+
+def test_the_collector_need_not_walk_the_pieces():
+    document = finished("> 1. One\n\n| a |\n|---|\n\n```\ncode\n```")
+    nodes = [node for piece in document.pieces for node in (piece, piece.code, piece.table, *piece.nest)]
+    assert len(document.pieces) == 3 and not any(map(gc.is_tracked, nodes))
+
+
 def test_the_slow_libraries_are_loaded_only_when_needed():
     script = """
 import sys
-from chatdesk import markup
+from chatdesk import app, markup
 from chatdesk.markup import highlight, math
+assert "msgspec" not in sys.modules
 markup.to_html("# Plain words")
 assert not {"markdown", "pygments", "ziamath", "latex2mathml"} & sys.modules.keys()
 markup.warm_up()

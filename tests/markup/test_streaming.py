@@ -1,10 +1,9 @@
 """A reply that arrives in deltas ends as the whole text would, and looks calm on the way."""
 
-from dataclasses import replace
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from chatdesk.markup import Kind, Span, Style
 from tests.markup.documents import described, finished, in_deltas, quick, sources, streaming, texts

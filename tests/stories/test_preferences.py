@@ -41,6 +41,7 @@ def test_fonts_reach_messages_and_the_widgets_that_exist(user):
     sets(user, "theme", "Dark")
     shown = (user.pane.composer.editor, user.pane.composer.send, user.pane.header.title)
     assert [each.font().family() for each in shown] == [text] * 3
+    user.waits_until(lambda: user.view.look.colours is theme.DARK)
     assert (user.view.look.text.font.family(), user.view.look.code.font.family()) == (text, code)
 
 

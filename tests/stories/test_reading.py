@@ -1,5 +1,6 @@
 """Scrolling, finding, zooming, and what is painted."""
 
+import asyncio
 import weakref
 
 import pytest
@@ -205,6 +206,30 @@ def test_zoom_and_theme_are_remembered(user, server):
     assert user.pixels().pixelColor(600, 400) == theme.DARK.page
     user.presses("Ctrl+0")
     assert user.view.look.text.size == usual
+
+
+def test_a_new_theme_reaches_the_chat_on_the_screen(user, server):
+    user.chats(server, "Go", "Some text")
+    user.clicks(user.pane.header.more)
+    user.picks("View", "Dark theme")
+    inside = user.view.viewport().mapTo(user.window, user.point_at("Some text") - QPoint(6, 0))
+    user.waits_until(lambda: user.pixels().pixelColor(inside) == theme.DARK.reply)
+
+
+@pytest.mark.parametrize(
+    "keys", [(), ("PgUp",), ("Ctrl+Up", "Ctrl+Up"), ("Ctrl+F", "Esc"), ("Ctrl+Shift+C",)]
+)
+def test_keys_work_while_the_last_chat_waits_to_be_shown(user, server, keys):
+    user.chats(server, "Go", "Some **text**")
+    user.quits()
+    loaded = asyncio.Event()
+    user.opens_the_app(before_showing=lambda: user.view.wait_for(loaded.wait()))
+    user.types("Typed")
+    assert (user.draft(), user.view.stack.placed) == ("Typed", [])
+    user.presses(*keys)
+    loaded.set()
+    user.waits_until(user.view.viewport().isVisible)
+    assert "Some text" in user.screen() and user.view.stack.bookmark is None
 
 
 def test_a_minimised_window_lays_nothing_out_and_catches_up(user, server):

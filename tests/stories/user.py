@@ -33,7 +33,7 @@ class User:
         self.models_folder = folder / "models"
         self.window, self.likes_titles = None, False
 
-    def opens_the_app(self, server=None):
+    def opens_the_app(self, server=None, before_showing=lambda: None):
         self.db = Database(self.folder)
         if not self.likes_titles:  # their requests would take the server's scripted answers
             self.awaits(self.db.write(settings.put, titler.SETTING, False))
@@ -43,6 +43,7 @@ class User:
         self.window = Window(self.db, self.directory, self.theme, target)
         self.pane, self.view = self.window.pane, self.window.pane.view
         self.window.resize(1100, 700)
+        before_showing()
         with self.qtbot.waitActive(self.window):
             self.window.show()
         self.window.tasks.start(self.window.upkeep.begin())

@@ -105,6 +105,13 @@ async def test_a_long_answer_keeps_its_images_and_no_part_of_a_secret(rig, puppe
     assert result.text.startswith('{"rows": [null, ') and result.text.endswith("of 1,800,010 characters.]")
 
 
+async def test_a_secret_that_the_cut_of_a_long_answer_halves_does_not_show(rig, puppet):
+    token = "ghp_verysecret1234567"
+    kit = await rig.open(one=puppet.entry | {"env": {"TOKEN": token}})
+    result = await kit.run(call("answer", content=[{"type": "text", "text": token * 60_000}]))
+    assert result.text.lstrip("•").startswith("\n\n[Cut here")
+
+
 async def test_every_kind_of_content(rig, puppet):
     kit, data = await rig.open(one=puppet.entry), base64.b64encode(b"bytes").decode()
     content = [

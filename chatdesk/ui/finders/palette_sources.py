@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import cache, partial
 
 from chatdesk.chat.directory import Directory
+from chatdesk.chat.profile import Profile
 from chatdesk.model import Target
 from chatdesk.ui.commands import ANSWERS, GROUPS, USES
 from chatdesk.ui.finders.palette import Entry
@@ -23,6 +24,9 @@ def commands(shortcuts: Shortcuts) -> Iterator[Entry]:
 
 
 def models(directory: Directory, choose: Callable[[Target], object]) -> Iterator[Entry]:
+    def take(profile: Profile, model: str) -> None:
+        choose(profile.target(model))
+
     detail = cache(tr("Model  ·  {}").format)
     for profile, model, _ in all_models(directory):
-        yield partial(choose, profile.target(model)), Line(model, detail(profile.title))
+        yield partial(take, profile, model), Line(model, detail(profile.title))

@@ -8,7 +8,7 @@ from pathlib import Path
 from PySide6.QtCore import QIODevice, QMarginsF, QSaveFile
 from PySide6.QtGui import QPageLayout, QPainter, QPdfWriter
 
-from chatdesk.markup.pieces import Span
+from chatdesk.markup.spans import Span
 from chatdesk.model import Attachment, Role, Text, ToolCall, ToolResult, UserError
 from chatdesk.store import chats
 from chatdesk.store.database import Database

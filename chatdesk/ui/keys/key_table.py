@@ -47,7 +47,7 @@ class KeyTable(QWidget):
         self.setFocusProxy(self.query)
         self.query.installEventFilter(self)
         self.query.textChanged.connect(self._fill)
-        keymap.preferences.changed.connect(self._refill)
+        keymap.preferences.changed.connect(self._follow)
         self._fill()
 
     def chosen(self) -> Binding | None:
@@ -83,8 +83,10 @@ class KeyTable(QWidget):
         self._nothing.setHidden(bool(found))
         self.rows.setCurrentIndex(self.rows.model().index(0 if self.query.text() else 1, 0))
 
-    def _refill(self) -> None:
-        """Without moving the user's place."""
+    def _follow(self, setting: str) -> None:
+        """Fill it again, without moving the user's place."""
+        if setting not in ("keys", "send key", "language", "text font"):
+            return
         chosen, scrolled = self.chosen(), self.rows.verticalScrollBar().value()
         self._fill()
         self.rows.doItemsLayout()

@@ -44,7 +44,7 @@ class SettingsDialog(Dialog):
         self.titles.currentRowChanged.connect(self.short_titles.setCurrentIndex)
         self.titles.setCurrentRow(list(makers).index(first) if first else 0)
         self.titles.currentRowChanged.connect(lambda: self._show())
-        QTimer.singleShot(0, self, self._show)  # together, the dialog and its page would hold the window up
+        QTimer.singleShot(10, self, self._show)  # together, the dialog and its page would hold the window up
         self.titles.setFocus()
         size = _SIZE.boundedTo(parent.screen().availableSize() * 0.9)
         self.resize(min(size.width(), parent.width()), size.height())

@@ -1,5 +1,7 @@
 """What can be done with what is in the transcript, from its controls and its context menu."""
 
+from __future__ import annotations
+
 import asyncio
 from collections.abc import Callable
 from functools import partial
@@ -10,7 +12,6 @@ from PySide6.QtWidgets import QMenu
 
 from chatdesk import markup
 from chatdesk.chat.reply import MORE_ROUNDS
-from chatdesk.markup import Code
 from chatdesk.markup.highlight import file_suffix
 from chatdesk.model import Attachment, Message, Role
 from chatdesk.ui.loop import Tasks
@@ -149,7 +150,7 @@ class Actions(QObject):
     def _last_reply(self) -> Message | None:
         return self._view.branch.last(lambda message: message.role is Role.ASSISTANT and bool(message.text))
 
-    def _save(self, code: Code) -> None:
+    def _save(self, code: markup.Code) -> None:
         async def content() -> bytes:
             return f"{code_text(code)}\n".encode()
 
@@ -162,7 +163,7 @@ class Actions(QObject):
             self._untick.start()
 
 
-def code_text(code: Code) -> str:
+def code_text(code: markup.Code) -> str:
     """With no newline at the end, which would run a command as it is pasted."""
     return "".join(code.stretches).removesuffix("\n")
 

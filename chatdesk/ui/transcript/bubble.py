@@ -1,5 +1,7 @@
 """One message as a sequence of slots, each of which becomes a row when it comes into sight."""
 
+from __future__ import annotations
+
 import time
 from bisect import bisect_right
 from collections import deque
@@ -10,7 +12,6 @@ from typing import NamedTuple
 
 from chatdesk import markup
 from chatdesk.chat.reply import MORE_ROUNDS, Cursor, Reply
-from chatdesk.markup.pieces import Table
 from chatdesk.model import (
     Attachment,
     Message,
@@ -84,7 +85,7 @@ class Bubble:
         self.read_calls: set[int] = set()  # the places of those whose beginning has been shown on request
         self.ready = False  # it has been scanned to the end, so its slots can be shown
         self.behind = True  # there is more to scan
-        self.sideways: dict[Table | Position, int] = {}  # how far each wide block is scrolled
+        self.sideways: dict[markup.Table | Position, int] = {}  # how far each wide block is scrolled
         self._toggled, self._cursor = toggled, Cursor()
         self._runs: list[tuple[int, int]] = []  # each place in order, with the index of its first slot
         self._starts = [0]

@@ -5,7 +5,7 @@ from functools import cache, cached_property
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QTextCharFormat
 
 from chatdesk.markup.highlight import Colour
-from chatdesk.markup.pieces import Style
+from chatdesk.markup.spans import Style
 from chatdesk.ui import theme
 
 AVATAR = 30

@@ -1,11 +1,14 @@
 """Where the focus ring can rest inside a message: on a code block, a link or a tool call's card."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from itertools import groupby
 from operator import attrgetter
 from typing import NamedTuple
 
-from chatdesk.markup.pieces import Code, shown
+from chatdesk import markup
+from chatdesk.markup.spans import shown
 from chatdesk.model import Position, ToolCall, ToolResult
 from chatdesk.ui.transcript.bubble import FOLD, Bubble, Slot
 from chatdesk.ui.transcript.marks import FAR
@@ -19,7 +22,7 @@ class Stop(NamedTuple):
     first: Position  # of its first row
     last: Position
     said: str
-    code: Code | None = None
+    code: markup.Code | None = None
     link: str = ""
     words: range | None = None  # of a link or heading, in its row's shown text
 

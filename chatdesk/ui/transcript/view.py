@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from functools import cached_property
 from math import copysign
 from typing import TYPE_CHECKING, cast
@@ -109,6 +109,11 @@ class Transcript(QAbstractScrollArea):
         self.stack = Layout(branch, self._new_rows(self.look), bookmark)
         self.refresh()
 
+    def wait_for(self, work: Awaitable[object]) -> None:
+        """Lay out nothing until it is done."""
+        self.viewport().hide()
+        self._tasks.start(work).add_done_callback(lambda _: self._resume())
+
     def greet(self, hint: str) -> None:
         """What an empty chat says of the keys."""
         self._canvas.hint = hint
@@ -131,11 +136,11 @@ class Transcript(QAbstractScrollArea):
             self._frame.start(max(_GATHER_MS, _SHORTEST_FRAME_MS - since))
 
     def refresh(self) -> None:
-        if not self.isVisible() or self.window().isMinimized():
+        self.stack.width, self.stack.height = self.width(), self.viewport().height()
+        if not self.viewport().isVisible() or self.window().isMinimized():
             self._due = True  # until it is shown again
             self._narrate()
             return
-        self.stack.width, self.stack.height = self.width(), self.viewport().height()
         self.stack.arrange()
         self._present()
 
@@ -221,6 +226,10 @@ class Transcript(QAbstractScrollArea):
 
     def scrollContentsBy(self, dx: int, dy: int) -> None:
         """The layout scrolls by itself; the bar only shows where it is."""
+
+    def _resume(self) -> None:
+        self.viewport().show()
+        self.refresh()
 
     def _new_rows(self, look: Look) -> RowMaker:
         def thumbnail(file: Attachment, side: int) -> QPixmap | None:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from PySide6.QtCore import QPointF, QRectF
 
 from chatdesk.chat.reply import DENIAL
-from chatdesk.markup.pieces import Span
+from chatdesk.markup.spans import Span
 from chatdesk.model import CallState, ToolResult
 from chatdesk.ui.transcript.look import BLOCK_GAP, CARD_RADIUS, Look
 from chatdesk.ui.transcript.rows import shapes

@@ -8,7 +8,7 @@ from PySide6.QtCore import QPointF, QRectF
 
 from chatdesk.chat.reply import Reply, Starting
 from chatdesk.chat.resuming import has_acted
-from chatdesk.markup.pieces import Span
+from chatdesk.markup.spans import Span
 from chatdesk.model import Message, Outcome, Part, Reasoning, Remedy
 from chatdesk.providers.events import Loading, Retrying
 from chatdesk.ui.transcript.look import BLOCK_GAP, Look

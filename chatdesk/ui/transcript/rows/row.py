@@ -1,5 +1,7 @@
 """A row: one slot of a bubble, laid out. It never changes, so an unchanged row needs no repainting."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -7,7 +9,7 @@ from typing import NamedTuple
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
-from chatdesk.markup.pieces import Piece, Table
+from chatdesk import markup
 from chatdesk.model import Position
 from chatdesk.ui.transcript.formulas import Source
 from chatdesk.ui.transcript.look import BLOCK_GAP, CARD_RADIUS, Look
@@ -36,7 +38,7 @@ class Row:
     """Its origin is at the left of the bubble's content."""
 
     height: int
-    piece: Piece | None = None
+    piece: markup.Piece | None = None
     ink: QColor = field(default_factory=QColor)
     cells: list[Cell] = field(default_factory=list)
     controls: list[Control] = field(default_factory=list)
@@ -47,7 +49,7 @@ class Row:
     overflow: int = 0  # how far it can scroll sideways
     shift: int = 0  # and how far it has
     columns: list[tuple[int, int]] = field(default_factory=list)  # the offset and left edge of each
-    scrolls_with: Table | Position | None = None
+    scrolls_with: markup.Table | Position | None = None
     slider: QRectF | None = None  # where its sideways scroll bar is
     card: Card | None = None  # its stretch of a code block or a tool call
     said: str = ""  # what it paints beside its cells and controls, for a screen reader

@@ -21,9 +21,8 @@ from PySide6.QtGui import (
     QTextOption,
 )
 
-from chatdesk.markup import shown
 from chatdesk.markup.math import Formula
-from chatdesk.markup.pieces import Span, Style
+from chatdesk.markup.spans import Span, Style, shown
 from chatdesk.recent import Recent
 from chatdesk.ui.transcript.formulas import SCALE, Source, paint_formula, rise
 from chatdesk.ui.transcript.look import Face, Look
