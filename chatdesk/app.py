@@ -137,7 +137,7 @@ def _run_window(
 async def _load_markup(painted: asyncio.Event) -> None:
     """The last chat needs it at once, but the window and the first keys do not wait for it."""
     await painted.wait()
-    await asyncio.to_thread(_warm_markup)
+    await asyncio.to_thread(lambda: markup.warm_up())  # naming it is what imports it
 
 
 async def _warm_up(painted: asyncio.Event, window: Window, directory: Directory) -> None:
@@ -153,9 +153,4 @@ async def _warm_up(painted: asyncio.Event, window: Window, directory: Directory)
 def _load_the_rest() -> None:
     import chatdesk.providers.server  # noqa: F401
 
-    _warm_markup()
-
-
-def _warm_markup() -> None:
-    markup.Document()
     markup.warm_up()

@@ -10,9 +10,8 @@ from chatdesk.markup.spans import FORMULA_MARK, Span, Style, shown
 
 if TYPE_CHECKING:
     from chatdesk.markup.copying import copy_table, excerpt
-    from chatdesk.markup.document import FEED_SIZE, Document
+    from chatdesk.markup.document import FEED_SIZE, Document, warm_up
     from chatdesk.markup.html import to_html
-    from chatdesk.markup.inline import warm_up
     from chatdesk.markup.pieces import Code, Item, Kind, Piece, Quote, Table
     from chatdesk.markup.search import find, may_contain
 else:
@@ -24,7 +23,7 @@ else:
         "find": "search",
         "may_contain": "search",
         "to_html": "html",
-        "warm_up": "inline",
+        "warm_up": "document",
     } | dict.fromkeys(("Code", "Item", "Kind", "Piece", "Quote", "Table"), "pieces")
 
     def __getattr__(name: str) -> object:

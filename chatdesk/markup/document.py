@@ -99,3 +99,8 @@ class Document:
         self.pieces[self._settled :] = new
         self._settled += len(settled)
         settled.clear()
+
+
+def warm_up() -> None:
+    """Load the scanner and the inline parser ahead of their first use. Any thread may call this."""
+    markdown_spans("*ready*", {})

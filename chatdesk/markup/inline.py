@@ -31,11 +31,6 @@ def visible(text: str) -> str:
     return _UNSAFE.sub(lambda match: _STAND_INS.get(match[0], "\ufffd"), text)
 
 
-def warm_up() -> None:
-    """Load the inline parser ahead of its first use. Any thread may call this."""
-    markdown_spans("*ready*", {})
-
-
 def markdown_spans(source: str, links: Mapping[str, str]) -> list[Span]:
     text = visible(source)
     if not _MARKUP.search(text):
