@@ -137,7 +137,7 @@ def _run_window(
 async def _load_markup(painted: asyncio.Event) -> None:
     """The last chat needs it at once, but the window and the first keys do not wait for it."""
     await painted.wait()
-    await asyncio.to_thread(lambda: markup.warm_up())  # naming it is what imports it
+    await asyncio.to_thread(lambda: markup.warm_up())  # so that the import too happens in the thread
 
 
 async def _warm_up(painted: asyncio.Event, window: Window, directory: Directory) -> None:
