@@ -52,11 +52,13 @@ class Document:
         visible_rest = self._rest.removesuffix("\r")
         self._publish(self._scanner.preview(visible_rest, self._offset + len(visible_rest)))
 
-    def finish(self) -> None:
-        """Settle the end of the text."""
+    def finish(self, *, cut_off: bool = False) -> None:
+        """Settle the end of the text. If that was `cut_off`, it may lie inside a formula."""
         if self._rest:
             self._scan_line(self._rest)
             self._rest = ""
+        if cut_off:
+            self._scanner.cut_off()
         self._scanner.finish()
         self._publish([])
 

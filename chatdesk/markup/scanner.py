@@ -42,6 +42,9 @@ class Scanner:
         if ends_line:
             self._end_line()
 
+    def cut_off(self) -> None:
+        """Before `finish`, if the text ends where its writer did not mean it to."""
+
     def finish(self) -> None:
         self._close_leaf()
 
@@ -105,9 +108,15 @@ class MarkdownScanner(Scanner):
         self._depth = 0  # how many containers the current line is inside
         self._opened_at = 0  # where the content of the newest container begins
 
+    def cut_off(self) -> None:
+        if isinstance(self._leaf, DisplayMath) and self._leaf.cut_off(self.sheet):
+            self._leaf = None
+        elif paragraph := self._paragraph():
+            paragraph.text = keep_tex(paragraph.text)
+
     def finish(self) -> None:
         if not self.sheet.is_draft:
-            self._end_formula()
+            self._give_up_formula()
         elif paragraph := self._paragraph():
             self._expect_table(paragraph)
         self._depth = 0
@@ -305,14 +314,6 @@ class MarkdownScanner(Scanner):
         if (rest := formula.close_with(self.sheet, line)) is not None:
             self._leaf = Prose(line.end - len(rest), rest) if rest else None
         return rest is not None
-
-    def _end_formula(self) -> None:
-        """The text may have been cut off inside one."""
-        if isinstance(self._leaf, DisplayMath) and self._leaf.cut_off(self.sheet):
-            self._leaf = None
-        self._give_up_formula()
-        if paragraph := self._paragraph():
-            paragraph.text = keep_tex(paragraph.text)
 
     def _give_up_formula(self) -> None:
         """Read the lines of a formula that did not close once more, as ordinary Markdown."""

@@ -147,6 +147,7 @@ class Window(QWidget):
         quick.setup_asked.connect(self.models.show_setup)
         quick.setup_asked.connect(self.bring_forward)
         quick.panel.painted.connect(self.painted)
+        self.appearance.theme.changed.connect(quick.follow_settings)
         return quick
 
     def show_settings(self, page: str = "") -> None:

@@ -86,6 +86,21 @@ def test_later_launches_reach_the_first(managed, server):
     assert managed.app.wait(20) == 0
 
 
+@pytest.mark.parametrize("quick", [False, True])
+def test_a_real_press_that_matches_two_keys_of_a_command_runs_it(managed, server, quick):
+    def copied():
+        managed.press("ctrl+shift+semicolon")
+        return managed.run("xclip", "-o", "-selection", "clipboard") == "ls -l"
+
+    managed.open_app(server)
+    if quick:
+        managed.press("ctrl+j")
+        waits_for_focus(managed, "Quick ask")
+    server.will_say("```\nls -l\n```")
+    managed.type("Go\n")
+    until(copied)
+
+
 def test_a_reply_that_ends_while_i_am_elsewhere_is_told_and_a_click_opens_it(managed, server):
     def told():
         assert select.select([service.stdout], [], [], 20)[0]

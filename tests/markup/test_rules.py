@@ -11,7 +11,13 @@ import pytest
 
 from chatdesk import markup
 from chatdesk.markup import FORMULA_MARK, Kind, Span, Style, to_html
-from tests.markup.documents import finished, texts
+from tests.markup.documents import described, finished, streaming, texts
+
+
+def cut_off(source):
+    document = streaming(source)
+    document.finish(cut_off=True)
+    return document
 
 
 def math(tex):
@@ -199,18 +205,23 @@ def test_threads_that_parse_at_once_keep_their_own_text_and_links():
     "formula", [r"\(\int f\,d", r"$x \in \{1", r"\[ \frac{a}{", r"$$a \\ b", "\\(a\\,\\"]
 )
 def test_a_formula_that_is_cut_off_keeps_every_backslash(lead, formula):
-    assert texts(finished(lead + formula))[-1].endswith(formula)
+    assert texts(cut_off(lead + formula))[-1].endswith(formula)
 
 
 def test_the_lines_of_a_formula_that_is_cut_off_are_not_read_as_markdown():
     formula = "\\[\n\\begin{cases} a\\,b \\\\\n- c\n=\n" + "x\n" * 9 + "y"
-    assert texts(finished(f"So {formula}"))[0] == "So"
-    assert "\n".join(texts(finished(f"So {formula}"))[1:]) == formula
+    assert texts(cut_off(f"So {formula}"))[0] == "So"
+    assert "\n".join(texts(cut_off(f"So {formula}"))[1:]) == formula
 
 
 @pytest.mark.parametrize("source", [r"It is in $HOME\bin", r"Pay $5\, now", r"\(sic", r"$a\,b$ or $5"])
 def test_other_open_marks_at_the_end_are_not_set_as_code(source):
-    assert "<code" not in to_html(source)
+    assert described(cut_off(source)) == described(finished(source))
+
+
+@pytest.mark.parametrize("lead", [r"Add $env:HOME\\bin", r"Escape \( and use \bword", "\\[See C:\\Users]\n"])
+def test_a_whole_text_keeps_its_styles_after_what_only_looks_like_a_formula(lead):
+    assert "<strong>this</strong>" in to_html(f"{lead} for **this**")
 
 
 def test_the_collector_need_not_walk_the_pieces():

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QApplication
 
 from chatdesk.model import Outcome
 from chatdesk.store import chats, messages, requests
+from chatdesk.ui import theme
 
 
 @pytest.fixture
@@ -47,6 +48,13 @@ def test_each_answer_replaces_the_last_and_nothing_is_saved(user, quick, server,
     assert quick.panel.isHidden()
     user.quits()
     assert not any(b"zebra" in path.read_bytes() for path in data_folder.rglob("*") if path.is_file())
+
+
+def test_it_follows_the_settings_while_it_is_open(user, quick, server):
+    asks(user, quick, server, "Zebra?", "One")
+    user.window.preferences.set("theme", "dark")
+    user.window.preferences.set("zoom", 1.5)
+    assert (quick.panel.view.look.colours, quick.panel.view.look.zoom) == (theme.DARK, 1.5)
 
 
 def test_closing_stops_the_reply(user, quick, server):

@@ -208,6 +208,14 @@ def test_zoom_and_theme_are_remembered(user, server):
     assert user.view.look.text.size == usual
 
 
+def test_a_formula_that_i_stop_keeps_its_backslashes(user, server):
+    server.will_stream().say(r"So \(\int f\,d")
+    user.sends("Go")
+    user.waits_to_see("int f")
+    user.presses("Esc")
+    user.waits_to_see(r"So \(\int f\,d")
+
+
 def test_a_new_theme_reaches_the_chat_on_the_screen(user, server):
     user.chats(server, "Go", "Some text")
     user.clicks(user.pane.header.more)

@@ -10,6 +10,7 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QWidget
 
 from chatdesk.ui.commands import ANSWERS, GROUPS
+from chatdesk.ui.keys.action import KeyAction
 from chatdesk.ui.keys.keymap import ON_A_MESSAGE, Keymap
 from chatdesk.ui.widgets.controls import Button, new_menu
 from chatdesk.ui.words import keys_text, tr_entry
@@ -28,7 +29,7 @@ class Shortcuts:
         self.on_a_message: dict[str, str] = {}  # the single keys, by title
         self._actions: dict[str, QAction] = {}
         for command in chain(*GROUPS.values()):
-            action = self._actions[command.title] = QAction(window, checkable=bool(command.is_on))
+            action = self._actions[command.title] = KeyAction(window, checkable=bool(command.is_on))
             action.setAutoRepeat(
                 command.title not in ANSWERS.values()
             )  # a held key would answer the next call

@@ -72,20 +72,24 @@ class QuickAsk(QObject):
         panel.does.asked.connect(lambda action, _: self._do(action))
         panel.bind("Regenerate", lambda: self._do(Action.RETRY))
         self._shortcuts = shortcuts
+        preferences.changed.connect(self.follow_settings)
         for signal in (panel.stop.clicked, panel.closed):
             signal.connect(lambda: self.question and self.question.stop())
 
     def open(self, preset_name: str = "") -> None:
         """With a preset's name, it is run at once on the selection."""
+        self.follow_settings()
+        self._use(self._preset if self.panel.isVisible() else None)
+        bring_forward(self.panel)
+        if preset_name:
+            self._tasks.start(self._run_on_selection(preset_name))
+
+    def follow_settings(self) -> None:
         panel = self.panel
         panel.take_keys(self._shortcuts)
         panel.editor.enter_sends = self._preferences.get("send key") == "Enter"
         panel.editor.set_zoom(zoom := self._preferences.get("zoom"))
         panel.view.restyle(zoom)
-        self._use(self._preset if panel.isVisible() else None)
-        bring_forward(panel)
-        if preset_name:
-            self._tasks.start(self._run_on_selection(preset_name))
 
     async def aclose(self) -> None:
         self.panel.hide()

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QFrame, QHBoxLayout, QStackedWidget, QVBoxLayout, 
 
 from chatdesk.ui.attachments.tray import Tray
 from chatdesk.ui.conversation.composer import Editor
+from chatdesk.ui.keys.action import KeyAction
 from chatdesk.ui.keys.shortcuts import Shortcuts
 from chatdesk.ui.loop import Tasks
 from chatdesk.ui.presets.chip import Chip
@@ -74,7 +75,7 @@ class Panel(QWidget):
 
     def bind(self, title: str, run: Callable[[], object]) -> None:
         """Do this for the keys of the window's command with that title."""
-        action = self._commands[title] = QAction(self, autoRepeat=False)
+        action = self._commands[title] = KeyAction(self, autoRepeat=False)
         action.triggered.connect(lambda: run())
         self.addAction(action)
 

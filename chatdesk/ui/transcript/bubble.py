@@ -30,6 +30,7 @@ from chatdesk.model import (
 HEAD, NOTE, FOOT = -1, 2**30, 2**30 + 1
 FOLD = -1  # the `piece` of the line that opens and closes a part
 
+_ENDED_WELL = (None, Outcome.COMPLETE, Outcome.TOOL_CALLS)
 _SCAN_SECONDS = 0.008
 _FIXED_ROW = 40  # a row with no text weighs on the scroll bar like so many characters
 
@@ -59,8 +60,8 @@ class Section:
         self._backlog.append(source_of(gain))
         self.size += len(self._backlog[-1])
 
-    def scan(self, *, whole: bool) -> Iterator[None]:
-        """Pauses before each short step, where it may also be dropped. `whole` text will not grow."""
+    def scan(self, ended: Message | None) -> Iterator[None]:
+        """Pauses before each short step, where it may also be dropped. `ended` is its message, once whole."""
         while self._backlog:
             yield
             text = self._backlog[0]
@@ -69,9 +70,9 @@ class Section:
             if self._fed >= len(text):
                 self._backlog.popleft()
                 self._fed = 0
-        if whole and not self._finished:
+        if ended and not self._finished:
             self._finished = True
-            self.document.finish()
+            self.document.finish(cut_off=ended.outcome not in _ENDED_WELL)
 
 
 class Bubble:
@@ -154,7 +155,7 @@ class Bubble:
         """Do a few milliseconds of work on the parts that are open."""
         deadline = time.perf_counter() + _SCAN_SECONDS
         opened = (section for place, section in enumerate(self.sections) if self.is_open(place))
-        steps = (step for section in opened for step in section.scan(whole=not self.reply))
+        steps = (step for section in opened for step in section.scan(None if self.reply else self.message))
         self.behind = any(time.perf_counter() > deadline for _ in steps)
         self.ready = self.ready or not self.behind
         self._runs, self._starts = [], [0]

@@ -44,7 +44,7 @@ def _excerpts(
         for place, section in enumerate(bubble.sections):
             here = (message.depth, place)
             if first <= here <= last and section.size and bubble.is_open(place):
-                for _ in section.scan(whole=True):
+                for _ in section.scan(message):
                     pass
                 yield markup.excerpt(
                     section.document,

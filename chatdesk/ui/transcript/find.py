@@ -154,7 +154,7 @@ def _hits_in(messages: list[Message], query: str) -> Iterator[list[Hit]]:
             if not markup.may_contain(source_of(part), query):
                 continue
             section = Section(part, message.role)
-            for _ in section.scan(whole=True):
+            for _ in section.scan(message):
                 yield []
             for found in markup.find(section.document, query):
                 yield [(Position(message.depth, place, piece, start), end) for piece, start, end in found]
