@@ -63,6 +63,8 @@ class Turn:
             while (await asyncio.wait([self._work], timeout=SAVE_SECONDS))[1]:
                 with suppress(UserError):  # tried again next time, and reported if the last write fails too
                     await self._save(reply)
+            with suppress(asyncio.CancelledError):
+                self._work.result()  # until this is taken, its traceback keeps the request in memory
         if not reply.finished:
             self._finish(reply, Finished(Outcome.STOPPED))
 

@@ -12,6 +12,8 @@ REPLY_LIMIT = 16 * 2**20
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _OPEN, _CLOSE = "<think>", "</think>"
 
+_State = Callable[["ThinkSplitter", str], None]
+
 
 def mend_surrogates(text: str) -> str:
     """Join the halves of each pair, and replace a half that is alone."""
@@ -38,47 +40,55 @@ class PairJoiner:
 
 
 class ThinkSplitter:
-    """Sends what stands in a leading `<think>` element to `reasoning`, and the rest to `answer`."""
+    """Emits what stands in a leading `<think>` element as reasoning, and the rest as the answer."""
 
-    def __init__(self, answer: Callable[[str], None], reasoning: Callable[[str], None]) -> None:
-        self._answer, self._reasoning = answer, reasoning
+    def __init__(self, emit: Emit) -> None:
+        self._emit = emit
         self._blank: list[str] = []
         self._held = ""  # may be the beginning of a tag
-        self._state: Callable[[str], None] = self._before
+        self._state: _State = ThinkSplitter._before  # unbound, as a cycle would keep the reply in memory
 
     def feed(self, text: str) -> None:
         text, self._held = self._held + text, ""
-        self._state(text)
+        self._state(self, text)
 
     def flush(self) -> None:
         rest, self._blank, self._held = "".join([*self._blank, self._held]), [], ""
-        (self._reasoning if self._state == self._inside else self._answer)(rest)
+        (self.reasoning if self._state is ThinkSplitter._inside else self._answer)(rest)
 
-    def _enter(self, state: Callable[[str], None], text: str) -> None:
+    def reasoning(self, text: str) -> None:
+        if text:
+            self._emit(ReasoningDelta(text))
+
+    def _answer(self, text: str) -> None:
+        if text:
+            self._emit(TextDelta(text))
+
+    def _enter(self, state: _State, text: str) -> None:
         self._state, self._blank = state, []
-        state(text)
+        state(self, text)
 
     def _before(self, text: str) -> None:
         rest = text.lstrip()
         self._blank.append(text[: len(text) - len(rest)])
         if rest.startswith(_OPEN):
-            self._enter(self._inside, rest.removeprefix(_OPEN))
+            self._enter(ThinkSplitter._inside, rest.removeprefix(_OPEN))
         elif _OPEN.startswith(rest):
             self._held = rest
         else:
-            self._enter(self._answer, "".join([*self._blank, rest]))
+            self._enter(ThinkSplitter._answer, "".join([*self._blank, rest]))
 
     def _inside(self, text: str) -> None:
         thought, closed, rest = text.partition(_CLOSE)
         if not closed and (at := text.rfind("<")) >= 0 and _CLOSE.startswith(text[at:]):
             thought, self._held = text[:at], text[at:]
-        self._reasoning(thought)
+        self.reasoning(thought)
         if closed:
-            self._enter(self._after, rest)
+            self._enter(ThinkSplitter._after, rest)
 
     def _after(self, text: str) -> None:
         if rest := text.lstrip():
-            self._enter(self._answer, rest)
+            self._enter(ThinkSplitter._answer, rest)
 
 
 class Output:
@@ -86,9 +96,8 @@ class Output:
 
     def __init__(self, emit: Emit) -> None:
         self.size = 0
-        self._emit = emit
         self._text_pairs, self._reasoning_pairs = PairJoiner(), PairJoiner()
-        self._think = ThinkSplitter(self._emit_text, self._emit_reasoning)
+        self._think = ThinkSplitter(emit)
 
     def text(self, text: str) -> None:
         if text:
@@ -96,7 +105,7 @@ class Output:
 
     def reasoning(self, text: str) -> None:
         if text:
-            self._emit_reasoning(self.count(self._reasoning_pairs.feed(text)))
+            self._think.reasoning(self.count(self._reasoning_pairs.feed(text)))
 
     def count(self, text: str) -> str:
         self.size += utf8_size(text)
@@ -105,14 +114,6 @@ class Output:
         return text
 
     def flush(self) -> None:
-        self._emit_reasoning(self._reasoning_pairs.flush())
+        self._think.reasoning(self._reasoning_pairs.flush())
         self._think.feed(self._text_pairs.flush())
         self._think.flush()
-
-    def _emit_text(self, text: str) -> None:
-        if text:
-            self._emit(TextDelta(text))
-
-    def _emit_reasoning(self, text: str) -> None:
-        if text:
-            self._emit(ReasoningDelta(text))

@@ -98,6 +98,8 @@ class Transport:
                     response.aiter_bytes() if is_packed else cast("httpx.AsyncByteStream", response.stream)
                 )
                 chunks = cast("AsyncGenerator[bytes]", aiter(stream))
+                # It and its stream hold each other, and would keep the body until a full collection.
+                stack.callback(setattr, response, "stream", httpx.ByteStream(b""))
                 # The response must close first: an open one would make httpx's abandoned generators
                 # await while they are collected, which qasync cannot run, and the socket would leak.
                 stack.push_async_callback(chunks.aclose)
