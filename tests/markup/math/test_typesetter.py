@@ -3,11 +3,11 @@
 import subprocess
 import sys
 
-import psutil
 import pytest
 
 from chatdesk.markup.math import Typesetter
 from chatdesk.markup.math.drawing import typeset
+from tests.processes import children_running, has_ended
 
 PATIENCE = 30
 RECURSIVE = r"\newcommand{\a}{\a\a} \a"
@@ -32,18 +32,7 @@ def answer(typesetter, tex):
 
 
 def workers(parent=None):
-    return [
-        child
-        for child in psutil.Process(parent).children()
-        if "chatdesk.markup.math.worker" in child.cmdline()
-    ]
-
-
-def has_ended(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
+    return children_running("chatdesk.markup.math.worker", parent)
 
 
 def test_one_process_sets_formulas_whole_and_refuses_bad_ones(start):

@@ -14,6 +14,7 @@ from chatdesk.model import Model, Outcome, Remedy, Role, Settings, Text
 from chatdesk.providers.builtin.engine import Engine
 from chatdesk.providers.builtin.models import Library
 from chatdesk.providers.events import Finished, Loading, Request, Said, TextDelta
+from tests.processes import children_running, has_ended
 from tests.providers import harness
 from tests.providers.builtin.fixtures import TRIAL_MODEL
 from tests.providers.builtin.gguf_file import write_gguf
@@ -54,19 +55,7 @@ class Reply:
 
 
 def workers(parent=None):
-    found = []
-    for process in psutil.Process(parent).children():
-        with suppress(psutil.NoSuchProcess):
-            if "chatdesk.providers.builtin.worker" in process.cmdline():
-                found.append(process)
-    return found
-
-
-def is_gone(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
+    return children_running("chatdesk.providers.builtin.worker", parent)
 
 
 @pytest.fixture(scope="module")
@@ -139,7 +128,7 @@ def test_stopping_before_the_first_word_ends_the_process(run, steady_model):
         reading = Reply(engine, "many words " * 3000, steady_model)
         await until(lambda: worker.cpu_times().user > spent + 0.5)
         await reading.stop()
-        await until(lambda: is_gone(worker))
+        await until(lambda: has_ended(worker))
         assert not reading.events
 
     run(story)
@@ -271,7 +260,7 @@ def test_the_model_dies_with_the_app_even_when_it_cannot_notice(trial_library):
         children = psutil.Process(app.pid).children()
         worker.suspend()  # as deaf as in the middle of loading a large model
         app.kill()
-        await until(lambda: all(map(is_gone, children)))
+        await until(lambda: all(map(has_ended, children)))
 
     with subprocess.Popen([sys.executable, "-c", script, trial_library.locate(TRIAL_MODEL)]) as app:
         harness.run(story(app))
