@@ -227,6 +227,11 @@ class Message:
     def text(self) -> str:
         return text_of(self.parts)
 
+    @property
+    def is_cut_off(self) -> bool:
+        """It ends where its writer did not mean it to."""
+        return self.outcome not in (None, Outcome.COMPLETE, Outcome.TOOL_CALLS)
+
 
 @dataclass(frozen=True, slots=True)
 class Chat:

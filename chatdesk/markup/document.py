@@ -31,12 +31,12 @@ class Document:
         self._offset = 0  # of that in the source
 
     @classmethod
-    def of(cls, text: str, typed: bool = False) -> Self:
-        """For a text that is already whole."""
+    def of(cls, text: str, typed: bool = False, *, cut_off: bool = False) -> Self:
+        """For a text that will not grow."""
         document = cls(typed)
         for start in range(0, len(text), FEED_SIZE):
             document.feed(text[start : start + FEED_SIZE])
-        document.finish()
+        document.finish(cut_off=cut_off)
         return document
 
     @property

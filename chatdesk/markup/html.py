@@ -13,9 +13,9 @@ from chatdesk.markup.spans import Span, Style
 _TAGS = {Style.ITALIC: "em", Style.BOLD: "strong", Style.STRIKE: "del"}
 
 
-def to_html(source: str) -> str:
+def to_html(source: str, *, cut_off: bool = False) -> str:
     """The HTML for Markdown source, from the same pieces and spans that the window shows."""
-    document = Document.of(source)
+    document = Document.of(source, cut_off=cut_off)
     return render(join_cuts(Block(piece, document.spans(piece)) for piece in document.pieces))
 
 

@@ -212,6 +212,15 @@ def test_html_is_inert_and_self_contained(home):
     assert r"\nosuch" in page.text
 
 
+def test_html_keeps_the_backslashes_of_a_formula_that_was_stopped(home):
+    formula = r"\(\int f\,d"
+    home.write(talk, "c", "Title", [Text("Go")])
+    reply = home.write(messages.add, "c", Role.ASSISTANT, [])
+    content = (Reasoning(formula), Text(formula))
+    home.write(messages.finish_reply, replace(reply, parts=content, outcome=Outcome.STOPPED))
+    assert Page(home.export("html")).text.count(formula) == 2
+
+
 @pytest.mark.parametrize(
     ("title", "name"),
     [

@@ -214,6 +214,9 @@ def test_a_formula_that_i_stop_keeps_its_backslashes(user, server):
     user.waits_to_see("int f")
     user.presses("Esc")
     user.waits_to_see(r"So \(\int f\,d")
+    user.right_clicks(user.point_at("So"))
+    user.picks("Copy as plain text")
+    user.waits_for_clipboard(r"So \(\int f\,d")
 
 
 def test_a_new_theme_reaches_the_chat_on_the_screen(user, server):

@@ -8,7 +8,7 @@ from importlib.resources import files
 from typing import assert_never
 
 from chatdesk.exchange.writers import labels
-from chatdesk.model import Attachment, Part, Reasoning, Role, Text, ToolCall, ToolResult
+from chatdesk.model import Attachment, Message, Part, Reasoning, Role, Text, ToolCall, ToolResult
 from chatdesk.store import exporting
 
 _PIECE = 3 * 2**16
@@ -39,21 +39,21 @@ def write(db: sqlite3.Connection, chat_ids: Sequence[str]) -> Iterator[str]:
             speaker = escape(labels.speaker(message))
             yield f'<article class="{message.role}"><h2>{speaker}</h2><div dir="auto">'
             for part in message.parts:
-                yield from _part(db, part, message.role)
+                yield from _part(db, part, message)
             if ending := labels.ending(message):
                 yield f'<p class="ending">{escape(ending)}</p>'
             yield "</div></article>\n"
     yield "</body>\n</html>\n"
 
 
-def _part(db: sqlite3.Connection, part: Part, role: Role) -> Iterator[str]:
+def _part(db: sqlite3.Connection, part: Part, message: Message) -> Iterator[str]:
     match part:
+        case Text(text) if message.role is Role.ASSISTANT:
+            yield _rendered(text, message)
         case Text(text):
-            yield (
-                _rendered(text) if role is Role.ASSISTANT else f'<p class="typed">{escape(text.strip())}</p>'
-            )
+            yield f'<p class="typed">{escape(text.strip())}</p>'
         case Reasoning(text):
-            yield _folded("Reasoning", _rendered(text))
+            yield _folded("Reasoning", _rendered(text, message))
         case ToolCall(_, name, arguments):
             yield _folded(f"Tool call: {name}", f"<pre>{escape(arguments)}</pre>")
         case ToolResult(_, text):
@@ -68,12 +68,12 @@ def _folded(label: str, body: str) -> str:
     return f"<details><summary>{escape(label)}</summary>{body}</details>"
 
 
-def _rendered(source: str) -> str:
+def _rendered(source: str, message: Message) -> str:
     """These are slow to import, and no other format needs them."""
     from chatdesk.exchange.writers.formulas import typeset
     from chatdesk.markup import to_html
 
-    return typeset(to_html(source))
+    return typeset(to_html(source, cut_off=message.is_cut_off))
 
 
 def _attachment(db: sqlite3.Connection, file: Attachment) -> Iterator[str]:

@@ -169,9 +169,9 @@ def code_text(code: markup.Code) -> str:
 
 
 def _last_code(reply: Message) -> tuple[str, str] | None:
-    document = markup.Document.of(reply.text)
+    document = markup.Document.of(reply.text, cut_off=reply.is_cut_off)
     return next(((code_text(piece.code), "") for piece in reversed(document.pieces) if piece.code), None)
 
 
 def _plain_text(message: Message) -> tuple[str, str]:
-    return clipboard.plain_text(message.text, message.role), ""
+    return clipboard.plain_text(message.text, message.role, cut_off=message.is_cut_off), ""

@@ -30,7 +30,6 @@ from chatdesk.model import (
 HEAD, NOTE, FOOT = -1, 2**30, 2**30 + 1
 FOLD = -1  # the `piece` of the line that opens and closes a part
 
-_ENDED_WELL = (None, Outcome.COMPLETE, Outcome.TOOL_CALLS)
 _SCAN_SECONDS = 0.008
 _FIXED_ROW = 40  # a row with no text weighs on the scroll bar like so many characters
 
@@ -72,7 +71,7 @@ class Section:
                 self._fed = 0
         if ended and not self._finished:
             self._finished = True
-            self.document.finish(cut_off=ended.outcome not in _ENDED_WELL)
+            self.document.finish(cut_off=ended.is_cut_off)
 
 
 class Bubble:

@@ -20,8 +20,8 @@ def put(text: str, html: str = "", mode: QClipboard.Mode = QClipboard.Mode.Clipb
     QGuiApplication.clipboard().setMimeData(data, mode)
 
 
-def plain_text(source: str, role: Role) -> str:
-    return markup.excerpt(markup.Document.of(source, typed=role is Role.USER))[0]
+def plain_text(source: str, role: Role, *, cut_off: bool) -> str:
+    return markup.excerpt(markup.Document.of(source, typed=role is Role.USER, cut_off=cut_off))[0]
 
 
 async def between(branch: Branch, start: Position, end: Position) -> tuple[str, str]:

@@ -13,6 +13,8 @@ from chatdesk.ui.words import model_name, tr
 MOST = 4000  # characters of a message, which is some minutes of speech
 _MOST_ARGUMENTS = 500
 
+_plain = lru_cache(4)(plain_text)  # readers ask again and again while a reply grows
+
 
 def message_text(message: Message, *, live: bool) -> str:
     speakers = {Role.USER: tr("You"), Role.SYSTEM: tr("System prompt")}
@@ -49,7 +51,7 @@ def _parts(message: Message, *, live: bool) -> Iterator[str]:
             return
         match part:
             case Text(text):
-                yield _plain(text[:room], message.role)
+                yield _plain(text[:room], message.role, cut_off=message.is_cut_off)
                 if len(text) > room:
                     yield _goes_on()
                     return
@@ -61,11 +63,6 @@ def _parts(message: Message, *, live: bool) -> Iterator[str]:
                 yield ". ".join(filter(None, (tr("Tool call: {}").format(name[:200]), state)))
             case Attachment(name=name):
                 yield tr("Attachment: {}").format(name[:200])
-
-
-@lru_cache(4)  # readers ask again and again while a reply grows
-def _plain(source: str, role: Role) -> str:
-    return plain_text(source, role)
 
 
 def _cut(text: str, most: int) -> str:
