@@ -23,6 +23,11 @@ class Outcome(StrEnum):
     STOPPED = "stopped"
     ERROR = "error"
 
+    @property
+    def is_whole(self) -> bool:
+        """The model ended it, where it meant to."""
+        return self in (Outcome.COMPLETE, Outcome.TOOL_CALLS)
+
 
 class Remedy(StrEnum):
     """What the user can do about a failure."""
@@ -229,8 +234,7 @@ class Message:
 
     @property
     def is_cut_off(self) -> bool:
-        """It ends where its writer did not mean it to."""
-        return self.outcome not in (None, Outcome.COMPLETE, Outcome.TOOL_CALLS)
+        return self.outcome is not None and not self.outcome.is_whole
 
 
 @dataclass(frozen=True, slots=True)

@@ -69,10 +69,9 @@ def refuse(error: Exception, status: int, *, as_json: bool) -> int:
 def report(reply: Message, *, as_json: bool) -> int:
     """Say how a reply ended, and return the exit status."""
     outcome = reply.outcome or Outcome.INTERRUPTED
-    is_whole = outcome in (Outcome.COMPLETE, Outcome.TOOL_CALLS)
     calls = [
         call
-        for call, result in pairwise(reply.parts if is_whole else ())
+        for call, result in pairwise(reply.parts if outcome.is_whole else ())
         if isinstance(call, ToolCall) and isinstance(result, ToolResult) and result.state is CallState.NOT_RUN
     ]
     error = reply.failure and reply.failure.message
@@ -94,7 +93,7 @@ def report(reply: Message, *, as_json: bool) -> int:
             tell(f"The model asked for a tool, which was not run: {call.name} {call.arguments}")
     if reply.notes:
         tell(reply.notes)
-    if is_whole:
+    if outcome.is_whole:
         return 0
     tell(error or _REASONS[outcome])
     return INTERRUPTED_BY_USER if outcome is Outcome.STOPPED else 1

@@ -56,7 +56,7 @@ class BaseDecoder(ABC):
             self._calls.end()
         elif outcome is Outcome.ERROR and not self._failure:
             self._fail(tr("The server ended the reply with: {}").format(self._finish[:EXCERPT]))
-        replay = outcome in (Outcome.COMPLETE, Outcome.TOOL_CALLS) and self._replay()
+        replay = outcome.is_whole and self._replay()
         return Finished(outcome, self._usage, self._failure, json.dumps(replay) if replay else "")
 
     @abstractmethod
