@@ -23,7 +23,7 @@ def make_loop(app: QApplication, *, already_running: bool = False) -> asyncio.Ab
     loop: asyncio.AbstractEventLoop = qasync.QEventLoop(app, already_running=already_running)
     loop.set_default_executor(ThreadPoolExecutor())  # qasync's own starts ten threads at once
     asyncio.set_event_loop(loop)
-    sys.setswitchinterval(0.0005)  # beside a busy thread, each row read from SQLite waits this long
+    sys.setswitchinterval(0.0001)  # beside a busy thread, each row read from SQLite waits this long
     return loop
 
 
