@@ -164,7 +164,7 @@ class Features(growth.Bench):
                 state = "{} files, {} threads, {} tasks".format(*counts)
                 row(
                     f"Minute {minutes:.0f}: {replies} replies",
-                    f"{me.memory_full_info().pss / 1e6:.0f} MB",
+                    f"{me.memory_info().rss / 1e6:.0f} MB",
                     state,
                 )
             if minutes >= SOAK_MINUTES:

@@ -121,10 +121,12 @@ class Bench:
             widths[chat] += 7  # never one that is cached
             self.window.resize(widths[chat], self.window.height())
 
-        def jump(_):
-            self.view.verticalScrollBar().setValue(self.view.verticalScrollBar().maximum() // 3)
+        def jump(chat):
+            bar, shares[chat] = self.view.verticalScrollBar(), shares[chat] + 1 / 30  # places differ in cost
+            bar.setValue(int(bar.maximum() * shares[chat]))
 
         open_chat, widths = self.window.workspace.open_chat, {"short": 900, "long": 903}
+        shares = dict.fromkeys(widths, 0)
         for name, action in (("Opening", open_chat), ("Resizing", resize), ("Jumping in", jump)):
             pairs = [(await timed("short", action), await timed("long", action)) for _ in range(15)]
             short, long = map(statistics.median, zip(*pairs, strict=True))
