@@ -3,10 +3,10 @@
 from collections import Counter
 
 import pytest
-from PySide6.QtGui import QKeySequence
 
 from chatdesk.ui import theme
 from chatdesk.ui.keys import keymap
+from chatdesk.ui.keys.action import press_of
 from chatdesk.ui.transcript.rows.controls import Action
 from chatdesk.ui.widgets.listing import Line
 
@@ -97,6 +97,26 @@ def test_a_clash_is_named_and_the_keys_move_only_when_asked(user):
 
 
 @pytest.mark.parametrize(
+    ("chord", "holder"),
+    [("Ctrl+Shift+=", "Zoom in"), ("Ctrl+Shift++", "Zoom in"), ("Ctrl+:", "Copy its last code block")],
+)
+def test_a_clash_is_found_with_or_without_shift(user, chord, holder):
+    records(user, "new chat", chord)
+    user.waits_to_see(f"is in use for “{holder}”")
+    user.presses("Return")
+    left = {"Zoom in": ["Ctrl+="], "Copy its last code block": []}[holder]
+    assert [keys.toString() for keys in user.window.shortcuts.action(holder).shortcuts()] == left
+
+
+def test_a_press_that_two_commands_match_runs_neither(user):
+    """As a keyboard of another country can bring about."""
+    for title in ("Zoom in", "Zoom out"):
+        user.window.shortcuts.action(title).setShortcut("F7")
+    user.presses("F7")
+    assert user.window.preferences.get("zoom") == 1
+
+
+@pytest.mark.parametrize(
     ("words", "chord", "need"),
     [
         ("sidebar", "X", "for typing"),
@@ -139,7 +159,7 @@ def test_the_undo_notice_follows_its_key_while_it_is_up(user, server):
 @pytest.mark.parametrize("on_mac", [False, True])
 def test_no_default_clashes_with_another_or_with_the_system(qapp, on_mac):
     bindings = keymap.bindings(on_mac=on_mac)
-    chords = [QKeySequence(chord).toString() for each in bindings for chord in each.defaults]
+    chords = [press for each in bindings for press in set(map(press_of, each.defaults))]
     assert [each for each, count in Counter(chords + [b.id for b in bindings]).items() if count > 1] == []
     assert all(chords)
     assert not any(keymap.objection(b, chord, on_mac=on_mac) for b in bindings for chord in b.defaults)

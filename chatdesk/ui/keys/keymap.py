@@ -8,6 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence
 
 from chatdesk.ui.commands import GROUPS
+from chatdesk.ui.keys.action import press_of
 from chatdesk.ui.preferences import Preferences
 from chatdesk.ui.transcript.keyboard import KEYS
 from chatdesk.ui.words import later, tr
@@ -133,5 +134,4 @@ def _editing_keys() -> list[QKeySequence]:
 
 
 def _is_among(chord: str, chords: list[str]) -> bool:
-    """However they are spelt."""
-    return any(QKeySequence(chord) == QKeySequence(each) for each in chords)
+    return any(press_of(chord) == press_of(each) for each in chords)
