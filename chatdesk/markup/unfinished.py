@@ -16,7 +16,8 @@ _BLOCK_SO_FAR = re.compile(
     re.VERBOSE,
 )
 _OPEN_LITERAL = re.compile(r"(?P<ticks>`++)|\\[(\[]|\$\$(?!\$)|\$(?=\\[^$\n]*+\Z)")
-_OPEN_FORMULA = re.compile(r"\\[(\[]|\$+(?![\s\d$])")
+_CUT_LITERAL = re.compile(r"(?P<ticks>`++)|\\[(\[]|\$++(?=\S[^$\n]*+\Z)")
+_PROSE = re.compile(r"\*\*|\]\(|`")
 _TEX_ESCAPE = re.compile(r"\\[,;:!{}\\]")
 _TEX_COMMAND = re.compile(r"\\[A-Za-z]{2}")
 _OPEN_TARGET = re.compile(rf"{MASK}\((?>(?:[^\s()]|\([^\s()]*+\)?)*)(?: +\"[^\"]*+\"?)?\Z")
@@ -31,18 +32,15 @@ def is_undecided(line: str, *, in_code: bool) -> bool:
 def mend(text: str) -> str:
     """Inline source as it would be if all that is open closed here. An open formula is set as code."""
     masked = mask(text)
-    code = ""
+    inside = ""
     if opener := _OPEN_LITERAL.search(masked):
         inside = text[opener.end() :].strip().rstrip("`" if opener["ticks"] else "\\$")
-        ticks = opener["ticks"] or "`"
-        code = f"{ticks} {inside} {ticks}" if inside else ""
-        text = text[: opener.start()]
+        text = _with_code(text, opener, inside)
     elif (target := _find_open_target(text, masked)) is not None:
         text = text[:target] + "()"
     elif dangling := _DANGLING.search(masked, max(len(masked) - 10, 0)):
         text = text[: dangling.start()]
-    if code:
-        text += code
+    if inside:
         masked = mask(text)
     else:
         masked = (masked if len(masked) == len(text) else mask(text)).rstrip("*~ \t\n")
@@ -57,14 +55,19 @@ def is_tex(formula: str) -> bool:
 
 
 def keep_tex(text: str) -> str:
-    """Inline source in which a formula that is cut off in the last line is set as code."""
-    opener = _OPEN_FORMULA.search(mask(text), text.rfind("\n") + 1)
-    formula = text[opener.start() :] if opener else ""
-    return (
-        f"{text.removesuffix(formula)}` {formula} `"
-        if formula and is_tex(formula) and "`" not in formula
-        else text
-    )
+    """Inline source in which a formula or code that is cut off is set as code, if it has TeX to lose."""
+    if opener := _CUT_LITERAL.search(mask(text)):
+        rest = text[opener.end() if opener["ticks"] else opener.start() :]
+        if rest and is_tex(rest) and not _PROSE.search(rest):
+            return _with_code(text, opener, rest)
+    return text
+
+
+def _with_code(text: str, opener: re.Match[str], code: str) -> str:
+    """The text before the opener, and then the code."""
+    lead, ticks = text[: opener.start()], opener["ticks"] or "`"
+    gap = " " * lead.endswith("`")  # or the two runs of backticks would be read as one
+    return f"{lead}{gap}{ticks} {code} {ticks}" if code else lead
 
 
 def _find_open_target(text: str, masked: str) -> int | None:

@@ -202,7 +202,7 @@ def test_threads_that_parse_at_once_keep_their_own_text_and_links():
 
 @pytest.mark.parametrize("lead", ["", "So ", "So\n", "> ", "1. So "])
 @pytest.mark.parametrize(
-    "formula", [r"\(\int f\,d", r"$x \in \{1", r"\[ \frac{a}{", r"$$a \\ b", "\\(a\\,\\"]
+    "formula", [r"\(\int f\,d", r"$x \in \{1", r"\[ \frac{a}{", r"$$a \\ b", "\\(a\\,\\", r"$2\,\text{kg}"]
 )
 def test_a_formula_that_is_cut_off_keeps_every_backslash(lead, formula):
     assert texts(cut_off(lead + formula))[-1].endswith(formula)
@@ -214,7 +214,30 @@ def test_the_lines_of_a_formula_that_is_cut_off_are_not_read_as_markdown():
     assert "\n".join(texts(cut_off(f"So {formula}"))[1:]) == formula
 
 
-@pytest.mark.parametrize("source", [r"It is in $HOME\bin", r"Pay $5\, now", r"\(sic", r"$a\,b$ or $5"])
+@pytest.mark.parametrize(
+    ("source", "html"),
+    [
+        (r"Run `find $DIR -exec rm {} \; -pr", r"Run <code>find $DIR -exec rm {} \; -pr</code>"),
+        (r"`x`\(c \, d", r"<code>x</code> <code>\(c \, d</code>"),
+        ("So \\(a \\, b\nmore \\; c", r"So <code>\(a \, b more \; c</code>"),
+        (r"For $5, $x\,y", r"For $5, <code>$x\,y</code>"),
+    ],
+)
+def test_only_what_is_cut_off_is_set_as_code(source, html):
+    assert to_html(source, cut_off=True) == f"<p>{html}</p>"
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        r"It is in $HOME\bin",
+        r"\(sic",
+        r"$a\,b$ or $5",
+        r"Set $HOME **first**, then \\server",
+        r"Set $HOME as [here](http://a.test), then \\server",
+        "A tick `",
+    ],
+)
 def test_other_open_marks_at_the_end_are_not_set_as_code(source):
     assert described(cut_off(source)) == described(finished(source))
 
