@@ -87,8 +87,7 @@ class Transport:
         from socksio import SOCKSError
 
         try:
-            async with AsyncExitStack() as stack:
-                watchdog = await stack.enter_async_context(Watchdog(self.silence_seconds))
+            async with Watchdog(self.silence_seconds) as watchdog, AsyncExitStack() as stack:
                 request = httpx.Request("POST" if body else "GET", url, content=body)
                 request.headers = httpx.Headers(usual_headers(url, body))
                 request.headers.update(headers)

@@ -45,3 +45,13 @@ def test_nothing_of_a_turn_outlives_it(user, server, alive, protocol, ending):
     user.waits_for_the_reply()
     user.presses("Ctrl+N")
     user.waits_until(lambda: not alive(), seconds=5)
+
+
+def test_nor_does_one_that_timed_out(user, server, alive):
+    user.directory.transport.silence_seconds = 0.5
+    server.will_stream().say("Some words")
+    user.sends("Go")
+    user.waits_to_see("Some words")
+    user.waits_for_the_reply()
+    user.presses("Ctrl+N")
+    user.waits_until(lambda: not alive(), seconds=5)
