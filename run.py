@@ -9,7 +9,11 @@ import sys
 from pathlib import Path
 from typing import NoReturn
 
-from chatdesk import system
+OLDEST = (3, 15)
+if sys.version_info < OLDEST:  # an older one cannot even read the package
+    sys.exit(f"chatdesk needs Python 3.15 or newer, and this is {sys.version.split()[0]}.")
+
+from chatdesk import system  # noqa: E402
 
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
@@ -38,6 +42,12 @@ def quietly(command: list[str]) -> bool:
     return subprocess.call(command, stdin=subprocess.DEVNULL, stdout=sys.stderr) == 0
 
 
+def is_usable() -> bool:
+    """Whether .venv is whole, and made by a Python that is new enough."""
+    check = f"import sys; sys.exit(sys.version_info < {OLDEST})"
+    return bool(shutil.which(PYTHON) and shutil.which(PIP)) and quietly([PYTHON, "-c", check])
+
+
 def set_up_python(testing: bool) -> None:
     version = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + bytes(ROOT)).hexdigest()[:12]
     stamp = VENV / f"ready-{version}{'-test' if testing else ''}"
@@ -47,9 +57,8 @@ def set_up_python(testing: bool) -> None:
     if not importlib.util.find_spec("ensurepip") and not install_packages(["python3-venv"]):
         sys.exit(1)
     project = f"{ROOT}[test]" if testing else str(ROOT)
-    if not (
-        (shutil.which(PYTHON) and shutil.which(PIP)) or quietly([sys.executable, "-m", "venv", str(VENV)])
-    ) or not quietly([PYTHON, "-m", "pip", "install", "--quiet", "--editable", project]):
+    is_made = is_usable() or quietly([sys.executable, "-m", "venv", "--clear", str(VENV)])
+    if not (is_made and quietly([PYTHON, "-m", "pip", "install", "--quiet", "--editable", project])):
         sys.exit("Setting up failed. Check the network, then run this again.")
     stamp.touch()
 
@@ -65,8 +74,6 @@ def set_up_system() -> None:
 
 
 def main(arguments: list[str]) -> NoReturn:
-    if sys.version_info < (3, 11):  # noqa: UP036
-        sys.exit("chatdesk needs Python 3.11 or newer.")
     testing = arguments[:1] == ["test"]
     set_up_python(testing)
     if testing or (system.has_display() and not NO_WINDOW.intersection(arguments)):

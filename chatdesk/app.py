@@ -32,6 +32,7 @@ from chatdesk.ui.widgets.dialogs import Dialog
 from chatdesk.ui.widgets.icons import app_icon
 from chatdesk.ui.window import Window
 from chatdesk.ui.words import tr
+lazy from chatdesk.ui.history.backups import recover
 
 _WARM_UP_SECONDS = 0.25  # after the first paint, so that the first keys are not kept waiting
 
@@ -45,8 +46,6 @@ def run(choice: Mapping[str, str], request: Request) -> int:
                 try:
                     return _open(app, loop, folder, choice, request)
                 except DamagedError as damage:
-                    from chatdesk.ui.history.backups import recover
-
                     request = {}
                     Theme(app, None)
                     with closing(Instance(folder)) as instance:  # a running window would still hold the file

@@ -26,6 +26,10 @@ from chatdesk.store.database import FILE_NAME, Database
 from chatdesk.store.options import Options
 from chatdesk.store.presets import Preset
 from chatdesk.terminal import WrongCallError
+lazy from chatdesk.files.converting import Remark, convert, examine
+lazy from chatdesk.files.reading import read_file
+lazy from chatdesk.providers.builtin.models import engine_available, is_hub_id, offers
+lazy from chatdesk.tools.toolbox import Kit, Toolbox
 
 
 class Call(NamedTuple):
@@ -108,9 +112,6 @@ def _question(prompt: str, *, may_be_empty: bool) -> str:
 
 
 async def _attach(db: Database, path: Path) -> Attachment:
-    from chatdesk.files.converting import examine
-    from chatdesk.files.reading import read_file
-
     try:
         data = read_file(path)
         file = await examine(mend_surrogates(path.name), data)
@@ -123,8 +124,6 @@ async def _attach(db: Database, path: Path) -> Attachment:
 async def _tell_remarks(db: Database, files: Sequence[Attachment], model: Model) -> None:
     """The turn has converted them already, and the results are at hand."""
     for file in files:
-        from chatdesk.files.converting import Remark, convert
-
         remarks = {
             Remark.NO_PICTURES: "as text, without its pictures",
             Remark.FIRST_FRAME: "as an image of its first frame",
@@ -147,8 +146,6 @@ async def _with_tools(
         if of_preset != ToolChoice():
             terminal.tell("The preset's tools are not used. Name those that may run with --allow-tool.")
         return order
-    from chatdesk.tools.toolbox import Kit, Toolbox
-
     toolbox = Toolbox(db, data_folder(), directory.keys, directory.proxy)
     stack.push_async_callback(toolbox.aclose)
     kit = await toolbox.open(ToolChoice(of_preset.servers or tuple(toolbox.names()), of_preset.folder))
@@ -183,8 +180,6 @@ async def _send(db: Database, directory: Directory, draft: Draft, order: Order, 
 
 
 async def _fetch(directory: Directory, model: str) -> None:
-    from chatdesk.providers.builtin.models import engine_available, is_hub_id
-
     def show(done: int, total: int) -> None:
         if sys.stderr.isatty():
             print(f"\r{done / 1e6:.0f} of {total / 1e6:.0f} MB", end="\n" * (done == total), file=sys.stderr)
@@ -195,8 +190,6 @@ async def _fetch(directory: Directory, model: str) -> None:
 
 
 def _first_steps() -> str:
-    from chatdesk.providers.builtin.models import engine_available, offers
-
     command, trial = f"{system.command()} ask", offers()[-1]
     if not engine_available():
         return f'No model is set up. Name one, like this:\n{command} --provider ollama --model qwen3 "Hello"'

@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 from contextlib import suppress
+lazy import resource
 
 from chatdesk import system
 
@@ -36,7 +37,5 @@ def confine(memory: int) -> None:
     if sys.platform != "win32":
         os.nice(5)
     if sys.platform == "linux":
-        import resource
-
         with suppress(ValueError):  # the limit is lower already
             resource.setrlimit(resource.RLIMIT_DATA, (memory, memory))

@@ -9,6 +9,9 @@ from typing import NoReturn
 
 from chatdesk import launches, system
 from chatdesk.providers import PROTOCOLS
+lazy from chatdesk import history
+lazy from chatdesk.ask import Call, ask
+lazy from chatdesk.terminal import refuse
 
 _HISTORY_COMMANDS = ("import", "export", "search")
 
@@ -85,17 +88,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         options = _parser().parse_args(argv)
     except _WrongCallError as error:
-        from chatdesk.terminal import refuse
-
         return refuse(error, system.WRONG_CALL, as_json="--json" in argv and argv[0] not in _HISTORY_COMMANDS)
     if options.command in _HISTORY_COMMANDS:
-        from chatdesk import history
-
         return history.run(options)
     choice = {name: getattr(options, name, "") for name in ("provider", "base_url", "model", "protocol")}
     if options.command == "ask":
-        from chatdesk.ask import Call, ask
-
         prompt, preset = " ".join(options.prompt), options.preset or ""
         return ask(
             Call(prompt, choice, preset, options.attach, options.allow_tool, options.json, options.save)

@@ -9,7 +9,6 @@ import sys
 from collections.abc import Iterable
 from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from chatdesk import system, terminal
 from chatdesk.launches import data_folder
@@ -18,9 +17,9 @@ from chatdesk.providers.output import mend_surrogates
 from chatdesk.store import search
 from chatdesk.store.database import Database
 from chatdesk.terminal import WrongCallError
-
-if TYPE_CHECKING:
-    from chatdesk.exchange.importer import Summary
+lazy from chatdesk.exchange import exporter, importer
+lazy from chatdesk.exchange.importer import Summary
+lazy from chatdesk.files.writing import ExistsError
 
 _MOST_HITS = 100
 _WRITE_SIZE = 2**16
@@ -39,8 +38,6 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _import(options: argparse.Namespace) -> None:
-    from chatdesk.exchange import importer
-
     if not options.file:
         raise WrongCallError("The name of the file is empty.")
     path, summary = Path(options.file), importer.Summary()
@@ -54,7 +51,7 @@ def _import(options: argparse.Namespace) -> None:
     _report(summary, as_json=options.json)
 
 
-def _report(summary: "Summary", *, as_json: bool) -> None:
+def _report(summary: Summary, *, as_json: bool) -> None:
     _show(1)
     for which, why in summary.reasons:
         terminal.tell(mend_surrogates(f"Skipped “{which}”: {why}"))
@@ -66,9 +63,6 @@ def _report(summary: "Summary", *, as_json: bool) -> None:
 
 
 def _export(options: argparse.Namespace) -> None:
-    from chatdesk.exchange import exporter
-    from chatdesk.files.writing import ExistsError
-
     if options.format not in exporter.FORMATS:
         raise WrongCallError(f"--format must be one of: {', '.join(exporter.FORMATS)}.")
     chat_ids = options.chat and [mend_surrogates(chat_id) for chat_id in options.chat]

@@ -5,6 +5,9 @@ import os
 import socket
 import sys
 from pathlib import Path
+lazy import ctypes
+
+lazy import platformdirs
 
 ADDRESS_FILE = "window.address"
 PATIENCE_SECONDS = 5
@@ -17,8 +20,6 @@ Request = dict[str, object]
 def data_folder() -> Path:
     if chosen := os.environ.get("CHATDESK_DATA_DIR"):
         return Path(chosen).expanduser().absolute()
-    import platformdirs
-
     return platformdirs.user_data_path("chatdesk", appauthor=False)
 
 
@@ -32,8 +33,6 @@ def hand_over(folder: Path, request: Request) -> bool:
     try:
         address = (folder / ADDRESS_FILE).read_text(encoding="utf-8")
         if sys.platform == "win32":
-            import ctypes
-
             ctypes.windll.user32.AllowSetForegroundWindow(-1)
             with Path(address).open("r+b", buffering=0) as pipe:
                 pipe.write(line)

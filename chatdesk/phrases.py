@@ -1,10 +1,9 @@
 """What chatdesk says to its user, in the language that the window has chosen. Until it does, in English."""
 
-from __future__ import annotations
-
 from collections import defaultdict, deque
 from collections.abc import Callable
 from pathlib import Path
+lazy from gettext import GNUTranslations
 
 CATALOGUES = Path(__file__).parent / "resources" / "languages"
 
@@ -72,8 +71,6 @@ def speak(new_language: str) -> dict[str, str]:
     if new_language == "en":
         _translate = str
     else:
-        from gettext import GNUTranslations
-
         with (CATALOGUES / f"{new_language}.mo").open("rb") as file:
             _translate = GNUTranslations(file).gettext
     _language = new_language

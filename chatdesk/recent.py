@@ -2,13 +2,9 @@
 
 from collections import OrderedDict
 from collections.abc import Callable
-from typing import TypeVar
-
-K = TypeVar("K")
-V = TypeVar("V")
 
 
-class Recent(OrderedDict[K, V]):
+class Recent[K, V](OrderedDict[K, V]):
     """Holds `size` values or, given a way to `weigh` them, that much weight. The newest always stays."""
 
     def __init__(self, size: int, weigh: Callable[[V], int] | None = None) -> None:

@@ -3,6 +3,10 @@
 import os
 import sys
 from collections.abc import Sequence
+lazy import ctypes
+lazy import shlex
+lazy import shutil
+lazy import subprocess
 
 WRONG_CALL = 2  # the exit status
 
@@ -41,8 +45,6 @@ def command() -> str:
     """How the user starts chatdesk, for advice that can be pasted."""
     if launcher := os.environ.get("CHATDESK_COMMAND"):
         return launcher
-    import shutil
-
     if shutil.which("chatdesk"):
         return "chatdesk"
     return command_line([program] if (program := bundled_program()) else [sys.executable, "-m", "chatdesk"])
@@ -50,9 +52,6 @@ def command() -> str:
 
 def command_line(words: Sequence[str]) -> str:
     """Quoted as this system's shell needs."""
-    import shlex
-    import subprocess
-
     return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
 
 
@@ -66,8 +65,6 @@ def no_display_advice() -> str:
 
 
 def missing_libraries() -> list[str]:
-    import ctypes
-
     def loads(library: str) -> bool:
         try:
             return bool(ctypes.CDLL(library))
@@ -78,9 +75,6 @@ def missing_libraries() -> list[str]:
 
 
 def missing_packages() -> list[str]:
-    import shutil
-    import subprocess
-
     if sys.platform != "linux":
         return []
     if not shutil.which("fc-list"):

@@ -1,21 +1,16 @@
 """Runs the tool calls of a reply's round, together, each once it is allowed."""
 
-from __future__ import annotations
-
 import asyncio
 import time
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from chatdesk.chat.reply import DENIAL, Answer, Reply
 from chatdesk.model import Attachment, CallState, Tool, ToolCall, ToolResult
 from chatdesk.phrases import english
 from chatdesk.store import parts
 from chatdesk.store.database import Database
-
-if TYPE_CHECKING:
-    from chatdesk.tools.toolbox import Kit
+lazy from chatdesk.tools.toolbox import Kit
 
 _IMAGE_TOKENS = 1500  # about a screenshot; measuring one would take a child process
 
@@ -44,7 +39,9 @@ class Calls:
             for place, call in self._reply.calls.items()
             if self._may_offer(call.name) or all(call.name != tool.name for tool in self._kit.tools)
         }
-        outcomes = await asyncio.gather(*map(self._run, calls, calls.values()), return_exceptions=True)
+        outcomes = await asyncio.gather(
+            *map(self._run, calls, calls.values(), strict=True), return_exceptions=True
+        )
         for error in filter(None, outcomes):
             raise error
         return bool(calls)

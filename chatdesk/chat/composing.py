@@ -28,6 +28,7 @@ from chatdesk.phrases import later, tr, tr_entry
 from chatdesk.providers.events import Content, Request, Said
 from chatdesk.store import messages, parts, sizing
 from chatdesk.store.database import Database
+lazy from chatdesk.files.converting import convert
 
 # Most servers cannot continue a reply of their own, so they are asked to in words.
 GO_ON = "Continue your last reply exactly where it broke off. Repeat nothing, and add no introduction."
@@ -103,8 +104,6 @@ async def _convert(db: Database, sent: Sequence[Message], recipe: Recipe) -> tup
 
 
 async def _convert_one(db: Database, file: Attachment, model: Model) -> Sequence[Text | Media]:
-    from chatdesk.files.converting import convert
-
     if not file.hash:
         raise UserError(tr("{} was not in the import.").format(file.name))
     return (await convert(file, partial(db.read_long, parts.blob, file.hash), model)).parts

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple, Protocol, TypeVar
+from typing import NamedTuple, Protocol
 
 from chatdesk.chat.directory import Connect
 from chatdesk.chat.order import Draft, Order
@@ -16,8 +16,6 @@ from chatdesk.chat.turn import Turn
 from chatdesk.model import Message, Part, Role, Text, UserError
 from chatdesk.store import branches, chats, messages, parts
 from chatdesk.store.database import Database
-
-T = TypeVar("T")
 
 
 class Listener(Protocol):
@@ -74,7 +72,7 @@ class Conversations:
             if only in (None, turn.reply):
                 turn.stop()
 
-    async def change(self, chat_id: str, job: Callable[[sqlite3.Connection], T]) -> T:
+    async def change[T](self, chat_id: str, job: Callable[[sqlite3.Connection], T]) -> T:
         """Reshape a chat's tree, once its reply has been stopped and stored."""
         await self._settle(chat_id, self._running.get(chat_id))
         return await self.db.write(job)
@@ -118,7 +116,7 @@ class Conversations:
                 self._unsaved[chat_id] = {reply.stored.id: reply for reply in replies}
                 self._listener.began(chat_id, replies[0])
                 replies[0].inherit(*inherited)
-                await asyncio.gather(*map(answer, turns, replies))
+                await asyncio.gather(*map(answer, turns, replies, strict=True))
                 await self._store_replies(chat_id)
             except UserError as error:
                 self._listener.not_saved(chat_id, error, None if replies else unsent)

@@ -1,13 +1,10 @@
 """Finds the key, headers and proxy of a request, and lets no secret leave the origin that it is for."""
 
-from __future__ import annotations
-
 import asyncio
 import json
 from collections.abc import Awaitable
 from dataclasses import replace
 from secrets import token_hex
-from typing import TYPE_CHECKING
 
 from chatdesk.chat.environment import Environment
 from chatdesk.chat.profile import MASK, Profile, Secrets
@@ -19,9 +16,7 @@ from chatdesk.providers.proxies import with_password
 from chatdesk.store import settings
 from chatdesk.store.database import Database
 from chatdesk.store.keys import Keys
-
-if TYPE_CHECKING:
-    from chatdesk.providers.server import Access
+lazy from chatdesk.providers.server import Access
 
 
 class Credentials:
@@ -45,8 +40,6 @@ class Credentials:
 
     async def access(self, profile: Profile, secrets: Secrets | None = None) -> Access:
         """With its own secrets, unless others are to be tried."""
-        from chatdesk.providers.server import Access
-
         if secrets is None:
             lent = self._lent.get(profile.target(""), "")
             needs_keyring = not lent or profile.masked._replace(key="") != Secrets()

@@ -1,14 +1,12 @@
 """Turns the choice of a model into a connection to it."""
 
-from __future__ import annotations
-
 import asyncio
 import os
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from chatdesk.chat.credentials import Credentials
 from chatdesk.chat.environment import Environment
@@ -23,11 +21,10 @@ from chatdesk.providers.events import Backend, Endpoint
 from chatdesk.providers.transport import Transport
 from chatdesk.store.database import Database
 from chatdesk.store.keys import Keys
-
-if TYPE_CHECKING:
-    from chatdesk.providers.builtin.engine import Engine
-    from chatdesk.providers.builtin.models import Library
-    from chatdesk.providers.server import Server
+lazy from chatdesk.providers.builtin.engine import Engine
+lazy from chatdesk.providers.builtin.models import Library
+lazy from chatdesk.providers.recognising import recognise
+lazy from chatdesk.providers.server import Server
 
 _LOCAL_SECONDS = 2
 _LIST_SECONDS = 45
@@ -63,8 +60,6 @@ class Directory:
 
     @cached_property
     def library(self) -> Library:
-        from chatdesk.providers.builtin.models import Library
-
         return Library(self._models_folder)
 
     def choose(
@@ -120,8 +115,6 @@ class Directory:
 
     async def server(self, profile: Profile, secrets: Secrets | None = None) -> Server:
         access = await self.credentials.access(profile, secrets)
-        from chatdesk.providers.server import Server
-
         return Server(self.transport, self._endpoint(profile), access)
 
     async def fetch_models(self, profile: Profile, secrets: Secrets | None = None) -> list[Model]:
@@ -138,20 +131,17 @@ class Directory:
 
     async def recognise(self, profile: Profile, secrets: Secrets) -> str:
         """Its kind. A server that has none yet is asked."""
-        from chatdesk.providers.recognising import recognise
-
         access = await self.credentials.access(profile, secrets)
         return profile.kind or await recognise(self.transport, profile.base_url, access)
 
     async def find_local(self) -> list[Target]:
         """The models of the servers on this computer. No key is sent to what may be any program."""
-        from chatdesk.providers.server import Server
 
         async def ask(profile: Profile) -> list[Target]:
             try:
                 server = Server(self.transport, self._endpoint(profile))
                 return [profile.target(m.id) for m in await asyncio.wait_for(server.models(), _LOCAL_SECONDS)]
-            except (UserError, TimeoutError):
+            except UserError, TimeoutError:
                 return []
 
         await asyncio.wait([self.transport.warm_up()])
@@ -169,8 +159,6 @@ class Directory:
         await self.transport.aclose()
 
     def _builtin(self) -> Engine:
-        from chatdesk.providers.builtin.engine import Engine
-
         self._engine = self._engine or Engine(self.library)
         return self._engine
 

@@ -1,15 +1,13 @@
 """What a turn is given: a message to send, and who is to answer it and how."""
 
-from __future__ import annotations
+from __future__ import annotations  # or making a class would resolve the lazy imports in its fields
 
 from collections.abc import Awaitable, Callable, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from chatdesk.model import Attachment, Message, Settings, Target
-
-if TYPE_CHECKING:
-    from chatdesk.chat.directory import Link
-    from chatdesk.tools.toolbox import Kit
+lazy from chatdesk.chat.directory import Link
+lazy from chatdesk.tools.toolbox import Kit
 
 
 class Draft(NamedTuple):

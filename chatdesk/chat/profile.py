@@ -15,7 +15,7 @@ class Secrets(NamedTuple):
     headers: Mapping[str, str] = {}
     proxy: str = ""  # as `Transport.open` takes it, but empty to follow the app's
 
-    def masked(self) -> "Secrets":
+    def masked(self) -> Secrets:
         """All that may be stored and shown."""
         return Secrets(self.key and MASK, dict.fromkeys(self.headers, MASK), with_password(self.proxy, MASK))
 

@@ -63,5 +63,5 @@ class Recipe:
                 sent=fields["sent"] and Sent(**fields["sent"]),
                 **plain,
             )
-        except (ValueError, LookupError, TypeError):
+        except ValueError, LookupError, TypeError:
             return None

@@ -1,7 +1,5 @@
 """One reply: asks the model with the stored chat, runs its tools, asks again, and saves all as it grows."""
 
-from __future__ import annotations
-
 import asyncio
 import logging
 from contextlib import suppress

@@ -31,7 +31,7 @@ class UnreadableError(UserError):
 
 @dataclass(frozen=True, slots=True)
 class Member:
-    archive: "Archive"
+    archive: Archive
     path: str
     size: int
     opener: Callable[[], IO[bytes]]
@@ -40,7 +40,7 @@ class Member:
     def name(self) -> str:
         return posixpath.basename(self.path)
 
-    def beside(self, path: str) -> "Member | None":
+    def beside(self, path: str) -> Member | None:
         return self.archive.members.get(posixpath.join(posixpath.dirname(self.path), path))
 
     @contextmanager

@@ -54,7 +54,7 @@ def number(value: Any) -> float:
     """Zero for anything but a sensible amount."""
     try:
         return float(value) if 0 < float(value) < 2**53 else 0.0
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         return 0.0
 
 

@@ -65,7 +65,7 @@ def whole(file: Member | None) -> Any:
     return None
 
 
-def lines(file: Member, *, counts: bool = True) -> Generator[tuple[int, str], None, None]:
+def lines(file: Member, *, counts: bool = True) -> Generator[tuple[int, str]]:
     """Those that are not blank, with their numbers."""
     with _text(file, counts) as (text, tick):
         for number, line in enumerate(iter(lambda: text.readline(_VALUE_LIMIT), ""), 1):

@@ -3,9 +3,6 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import TypeVar
-
-T = TypeVar("T")
 
 _REPORT_SECONDS = 0.2
 
@@ -24,7 +21,7 @@ class Meter:
         self.done += amount
 
 
-async def watch(work: Awaitable[T], meter: Meter, report: Callable[[float], None] | None) -> T:
+async def watch[T](work: Awaitable[T], meter: Meter, report: Callable[[float], None] | None) -> T:
     """When cancelled, this stops the work and waits until it has tidied up."""
     future, fraction = asyncio.ensure_future(work), 0.0
     try:

@@ -12,13 +12,11 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from pkgutil import resolve_name
-from typing import Any, TypeVar
+from typing import Any
 
 from chatdesk import children
 from chatdesk.model import UserError
 from chatdesk.phrases import tr
-
-T = TypeVar("T")
 
 JOB_SECONDS = 60.0
 _MEMORY = 2 * 2**30
@@ -36,7 +34,7 @@ async def run(job: str, name: str, *arguments: object) -> Any:
         left.set_result(None)
 
 
-async def run_on_text(job: Callable[..., T], name: str, data: bytes, *arguments: object) -> T:
+async def run_on_text[T](job: Callable[..., T], name: str, data: bytes, *arguments: object) -> T:
     """A short text is not worth a process."""
     if len(data) <= _SHORT_TEXT or (len(data) <= _SHORT_ASCII and data.isascii()):
         return await asyncio.to_thread(job, name, data, *arguments)

@@ -4,6 +4,8 @@ import re
 import stat
 from pathlib import Path
 
+lazy import chardet
+
 from chatdesk.model import UserError
 from chatdesk.phrases import tr
 
@@ -39,8 +41,6 @@ def read_file(path: Path) -> bytes:
 
 def decode(data: bytes) -> str | None:
     """With "\\n" for every kind of line end. None if the bytes are not text."""
-    import chardet
-
     encoding = chardet.detect(
         _SAYS_NOTHING.sub(b" ", data),
         encoding_era=chardet.EncodingEra.MODERN_WEB,

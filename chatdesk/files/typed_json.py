@@ -4,6 +4,9 @@ import json
 import re
 from typing import Any
 
+lazy from pygments.lexers import get_lexer_by_name
+lazy from pygments.token import Comment, is_token_subtype
+
 _STRING_OR_LAST_COMMA = re.compile(r'("(?:\\.|[^"\\])*"?)|,(?=\s*[]}])')
 
 
@@ -17,9 +20,6 @@ def loads(text: str, *, strict: bool = True) -> Any:
 
 
 def blank_comments(text: str) -> str:
-    from pygments.lexers import get_lexer_by_name
-    from pygments.token import Comment, is_token_subtype
-
     tokens = get_lexer_by_name("json").get_tokens_unprocessed(text)
     return "".join(
         re.sub(".", " ", piece) if is_token_subtype(kind, Comment) else piece for _, kind, piece in tokens

@@ -56,7 +56,7 @@ class Fence(CodeBlock):
         self._depth = 1
 
     @classmethod
-    def opened_by(cls, sheet: Sheet, line: Line) -> "Fence | None":
+    def opened_by(cls, sheet: Sheet, line: Line) -> Fence | None:
         match = _match_fence(line)
         return cls(sheet, line, match["marks"], match["language"]) if match else None
 

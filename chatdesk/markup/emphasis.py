@@ -32,7 +32,7 @@ class Run:
     opens: bool
     closes: bool
 
-    def suits(self, closer: "Run") -> bool:
+    def suits(self, closer: Run) -> bool:
         ambiguous = self.closes or closer.opens
         thirds = (self.length + closer.length) % 3 == 0 and closer.length % 3 != 0
         return self.mark == closer.mark and not (ambiguous and thirds)

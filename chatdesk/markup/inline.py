@@ -2,14 +2,12 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING
+lazy from xml.etree.ElementTree import Element
 
 from chatdesk.markup.emphasis import pair_marks
 from chatdesk.markup.spans import Span, Style
 from chatdesk.markup.syntax import CODE, MASK
-
-if TYPE_CHECKING:
-    from xml.etree.ElementTree import Element
+lazy from chatdesk.markup.extension import parse
 
 _MARKUP = re.compile(r"[`\\$&<\[*_~@]|://|www\.")
 _TYPED_CODE = re.compile(f"{CODE}|``*+")
@@ -36,8 +34,6 @@ def markdown_spans(source: str, links: Mapping[str, str]) -> list[Span]:
     if not _MARKUP.search(text):
         return [Span(text)] if text else []
 
-    from chatdesk.markup.extension import parse  # loads Python-Markdown, which launch need not wait for
-
     spans: list[Span] = []
     _flatten(parse(text, links), Style.PLAIN, "", spans)
     return spans
@@ -57,7 +53,7 @@ def typed_spans(source: str) -> list[Span]:
     return spans
 
 
-def _flatten(element: "Element", style: Style, link: str, spans: list[Span]) -> None:
+def _flatten(element: Element, style: Style, link: str, spans: list[Span]) -> None:
     link = link or visible(element.get("href", ""))
     text = element.text or ""
     if element.tag in _LEAF_STYLES:

@@ -1,11 +1,9 @@
 """Collects finished pieces, and gives each the containers that are open around it."""
 
 from collections.abc import Hashable
-from typing import Any, TypeVar
+from typing import Any
 
 from chatdesk.markup.pieces import Item, Piece, Quote
-
-T = TypeVar("T")
 
 
 class Sheet:
@@ -20,7 +18,7 @@ class Sheet:
         self._drafted: dict[Hashable, Any] = {}
         self._drafting: dict[Hashable, Any] = {}
 
-    def draft(self) -> "Sheet":
+    def draft(self) -> Sheet:
         """A sheet for provisional pieces that go on from here."""
         draft = Sheet()
         draft.nest, draft.opens, draft.spaced = self.nest, self.opens, self.spaced
@@ -29,7 +27,7 @@ class Sheet:
         draft._drafted, self._drafted = self._drafted, draft._drafting
         return draft
 
-    def shared(self, key: Hashable, new: T) -> T:
+    def shared[T](self, key: Hashable, new: T) -> T:
         """What the last draft made under this key, or else `new`: a container keeps its identity."""
         found: T = self._drafted.get(key, new)
         if self.is_draft:

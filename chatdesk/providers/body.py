@@ -17,7 +17,7 @@ def parse_json(text: str) -> Any:
     """The value, or None if the text is not JSON."""
     try:
         return _JSON.decode(text)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None
 
 

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any
 from urllib.parse import quote
+lazy from email.utils import parsedate_to_datetime
 
 from chatdesk.model import Failure, Remedy
 from chatdesk.phrases import tr
@@ -90,8 +91,6 @@ def retry_delay(
 
 
 def _retry_after(headers: Mapping[str, str], body: str) -> float:
-    from email.utils import parsedate_to_datetime
-
     with suppress(ValueError):
         return float(headers.get("retry-after-ms", "")) / 1000
     with suppress(ValueError):

@@ -12,7 +12,7 @@ REPLY_LIMIT = 16 * 2**20
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _OPEN, _CLOSE = "<think>", "</think>"
 
-_State = Callable[["ThinkSplitter", str], None]
+type _State = Callable[[ThinkSplitter, str], None]
 
 
 def mend_surrogates(text: str) -> str:

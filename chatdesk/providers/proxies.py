@@ -5,6 +5,7 @@ import re
 from base64 import b64encode
 from contextlib import suppress
 from urllib.parse import quote, unquote, urlsplit
+lazy from urllib.request import getproxies, proxy_bypass
 
 from chatdesk.model import UserError
 from chatdesk.phrases import tr
@@ -22,8 +23,6 @@ def proxy_for(url: str, setting: str) -> str | None:
         return None
     if setting != SYSTEM:
         return setting
-    from urllib.request import getproxies, proxy_bypass
-
     known, parts = getproxies(), urlsplit(url)
     found = known.get(parts.scheme) or known.get("all")
     if not found or proxy_bypass(parts.netloc) or _in_networks(parts.hostname or "", known.get("no", "")):

@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
+lazy from hashlib import sha256
 
 from chatdesk.model import Failure, Model, Outcome, Remedy, UserError
 from chatdesk.phrases import tr
@@ -16,6 +17,7 @@ from chatdesk.providers.events import Emit, Endpoint, Finished, Request, Retryin
 from chatdesk.providers.output import mend_surrogates
 from chatdesk.providers.sse import EVENT_LIMIT
 from chatdesk.providers.transport import RequestError, StatusError, Transport, read_text
+lazy from chatdesk.providers.local import ASK
 
 _LINGER_SECONDS = 0.06  # for the body's end after its last event, so that the connection can be reused
 _MOST_PAGES = 20
@@ -31,7 +33,7 @@ class Access:
     proxy: str = field(default="", repr=False)  # its address may hold a password
     variable: str = ""  # where the key usually is in the environment
 
-    def disguised(self) -> "Access":
+    def disguised(self) -> Access:
         """With a shell variable in place of each secret."""
         headers = {name: f"$HEADER_{re.sub('[^A-Z0-9]', '_', name.upper())}" for name in self.headers}
         return Access(self.key and f"${self.variable or 'CHATDESK_API_KEY'}", headers)
@@ -108,7 +110,6 @@ class Server:
 
     async def describe(self, model: Model) -> Model:
         """With its real window and whether it sees, if this is a server that can be asked."""
-        from chatdesk.providers.local import ASK
 
         async def fetch(path: str, posted: Mapping[str, Any] | None) -> Any:
             url = _join(re.sub(r"/v1/?(?=\?|$)", "", self.endpoint.base_url), path)
@@ -135,8 +136,6 @@ class Server:
         return _overlaid(headers, access.headers)
 
     def _prepare(self, request: Request) -> tuple[bytes, Sent]:
-        from hashlib import sha256
-
         url = _join(self.endpoint.base_url, self._wire.path(request.model))
         body = protocols.encode(self.endpoint, request)
         headers = _overlaid(

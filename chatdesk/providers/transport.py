@@ -1,21 +1,21 @@
 """All HTTP traffic with providers: a client for each proxy, time-outs, and errors put into plain words."""
 
-from __future__ import annotations
-
 import asyncio
 import os
 import ssl
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
+
+lazy import httpx
+lazy from socksio import SOCKSError
 
 from chatdesk.model import Failure, Remedy, UserError
 from chatdesk.phrases import tr
 from chatdesk.providers import addresses, failures, proxies
 from chatdesk.providers.watchdog import Watchdog
-
-if TYPE_CHECKING:
-    import httpx
+lazy from chatdesk.providers.client import make_client
+lazy from chatdesk.providers.pacing import PacedStream
 
 STANDING_HEADERS = {"User-Agent": "chatdesk", "Accept": "*/*", "Accept-Encoding": "identity"}
 
@@ -83,9 +83,6 @@ class Transport:
         except UserError as error:
             raise RequestError(Failure(str(error))) from error
         client = await asyncio.shield(self.warm_up(via))
-        import httpx
-        from socksio import SOCKSError
-
         try:
             async with Watchdog(self.silence_seconds) as watchdog, AsyncExitStack() as stack:
                 request = httpx.Request("POST" if body else "GET", url, content=body)
@@ -119,8 +116,6 @@ class Transport:
             raise RequestError(Failure(message)) from error
 
     def _make_client(self, via: str | None) -> httpx.AsyncClient:
-        from chatdesk.providers.client import make_client
-
         try:
             return make_client(self._connect_seconds, via)
         except Exception as error:
@@ -128,8 +123,6 @@ class Transport:
             raise RequestError(Failure(message)) from error
 
     def _explain(self, error: Exception, host: str, backoff: float) -> RequestError:
-        import httpx
-
         match error:
             case TimeoutError():
                 return RequestError(
@@ -159,10 +152,6 @@ def _route(url: str, via: str | None) -> str:
 
 async def _send(client: httpx.AsyncClient, request: httpx.Request, seconds: float) -> httpx.Response:
     """Paces each new socket, and closes it after a fault: httpcore does not during a handshake."""
-    import httpx
-
-    from chatdesk.providers.pacing import PacedStream
-
     opened: list[Any] = []
 
     async def trace(name: str, details: dict[str, Any]) -> None:
@@ -195,8 +184,6 @@ async def read_text(chunks: AsyncIterator[bytes], limit: int) -> str:
 
 async def _error_text(chunks: AsyncIterator[bytes]) -> str:
     """As much as comes quickly: the status is worth reporting even if the body stalls or breaks."""
-    import httpx
-
     body = bytearray()
     with suppress(TimeoutError, httpx.HTTPError, ssl.SSLError):
         async with asyncio.timeout(_ERROR_BODY_SECONDS):

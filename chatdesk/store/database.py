@@ -10,7 +10,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
-from typing import Concatenate, ParamSpec, TypeVar
+from typing import Concatenate
 
 from chatdesk.phrases import tr, tr_entry
 from chatdesk.store import copies, faults, schema
@@ -18,9 +18,7 @@ from chatdesk.store.faults import DamagedError, WriteError, explained
 
 __all__ = ["FILE_NAME", "DamagedError", "Database", "Job", "WriteError"]
 
-P = ParamSpec("P")
-T = TypeVar("T")
-Job = Callable[Concatenate[sqlite3.Connection, P], T]
+type Job[**P, T] = Callable[Concatenate[sqlite3.Connection, P], T]
 
 FILE_NAME = "chatdesk.db"
 BUSY_SECONDS = 30
@@ -57,19 +55,19 @@ class Database:
             self.read(schema.refuse_newer, self.path)
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="writer")
 
-    def read(self, job: Job[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+    def read[**P, T](self, job: Job[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         """Run a short read here and now."""
         return self._read(self._reader, lambda db: job(db, *args, **kwargs))
 
-    async def read_long(self, job: Job[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+    async def read_long[**P, T](self, job: Job[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         return await asyncio.to_thread(self._read, None, lambda db: job(db, *args, **kwargs))
 
-    def write(self, job: Job[P, T], *args: P.args, **kwargs: P.kwargs) -> asyncio.Future[T]:
+    def write[**P, T](self, job: Job[P, T], *args: P.args, **kwargs: P.kwargs) -> asyncio.Future[T]:
         """Queue a write at once. Writes happen in order, even if whoever awaits one is cancelled."""
         self.wanted.set()
         return self.maintain(lambda db: _transact(db, "BEGIN IMMEDIATE", lambda db: job(db, *args, **kwargs)))
 
-    def maintain(self, job: Callable[[sqlite3.Connection], T]) -> asyncio.Future[T]:
+    def maintain[T](self, job: Callable[[sqlite3.Connection], T]) -> asyncio.Future[T]:
         """Queue a job among the writes, but outside any transaction."""
 
         def run() -> T:
@@ -130,7 +128,7 @@ class Database:
     def _gone(self) -> DamagedError:
         return DamagedError(tr("{} is missing or empty.").format(self.path))
 
-    def _read(self, kept: sqlite3.Connection | None, job: Callable[[sqlite3.Connection], T]) -> T:
+    def _read[T](self, kept: sqlite3.Connection | None, job: Callable[[sqlite3.Connection], T]) -> T:
         with explained(self.path, writing=False):
             if kept:
                 return _transact(kept, "BEGIN", job)
@@ -147,7 +145,7 @@ def _connect(uri: str) -> sqlite3.Connection:
     return sqlite3.connect(uri, timeout=BUSY_SECONDS, uri=True, isolation_level=None, check_same_thread=False)
 
 
-def _transact(db: sqlite3.Connection, begin: str, job: Callable[[sqlite3.Connection], T]) -> T:
+def _transact[T](db: sqlite3.Connection, begin: str, job: Callable[[sqlite3.Connection], T]) -> T:
     with db:
         db.execute(begin)
         return job(db)

@@ -1,17 +1,12 @@
 """Secrets in the system keyring, each under a name."""
 
-from __future__ import annotations
-
 import asyncio
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
-from typing import TYPE_CHECKING, TypeVar
 
-if TYPE_CHECKING:
-    from keyring.backend import KeyringBackend
-
-T = TypeVar("T")
+lazy import keyring
+lazy from keyring.backend import KeyringBackend
 
 _SERVICE = "chatdesk"
 
@@ -57,7 +52,7 @@ class Keys:
 
         return bool(await asyncio.shield(self._ask(delete)))
 
-    def _ask(self, job: Callable[[KeyringBackend], T]) -> asyncio.Future[T | None]:
+    def _ask[T](self, job: Callable[[KeyringBackend], T]) -> asyncio.Future[T | None]:
         """Jobs run in order, so one prompt to unlock shows at a time, on threads that hold no exit up."""
         result: Future[T | None] = Future()
 
@@ -72,11 +67,9 @@ class Keys:
         return asyncio.wrap_future(result)
 
 
-def _with_keyring(job: Callable[[KeyringBackend], T]) -> T | None:
+def _with_keyring[T](job: Callable[[KeyringBackend], T]) -> T | None:
     """None if there is no keyring or it refuses."""
     try:
-        import keyring
-
         chosen = keyring.get_keyring()
         best = getattr(chosen, "backends", [chosen])[0]
         return job(best) if best.priority >= 1 else None  # lower ones write plain files

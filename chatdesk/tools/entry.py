@@ -22,7 +22,7 @@ class Entry:
     def is_enabled(self) -> bool:
         return self.fields.get("disabled") is not True and self.fields.get("enabled") is not False
 
-    def switched(self, is_enabled: bool) -> "Entry":
+    def switched(self, is_enabled: bool) -> Entry:
         if is_enabled == self.is_enabled:
             return self
         fields = {name: value for name, value in self.fields.items() if name not in ("disabled", "enabled")}
@@ -84,7 +84,7 @@ class Entry:
             parts = urlsplit(self.url)
             port = {"http": 80, "https": 443}[parts.scheme]
             return f"{parts.scheme}://{parts.hostname}:{parts.port or port}" if parts.hostname else ""
-        except (KeyError, ValueError):
+        except KeyError, ValueError:
             return ""
 
 

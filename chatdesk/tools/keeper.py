@@ -20,6 +20,8 @@ from typing import IO
 
 import psutil
 
+lazy from chatdesk.tools.content import shortened
+
 TOO_LARGE = "The server's answer was refused, as it is over the limit of {} MiB."
 
 _GRACE_SECONDS = 0.7  # twice this is less than the SDK waits for us
@@ -79,8 +81,6 @@ def _pass_answers(source: IO[bytes], limit: int) -> None:
 
 
 def _shortened(line: bytes) -> bytes:
-    from chatdesk.tools.content import shortened
-
     try:
         message = json.loads(line.decode(errors="replace"))
         return json.dumps(message | {"result": shortened(message["result"])}).encode() + b"\n"

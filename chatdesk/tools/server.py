@@ -1,14 +1,12 @@
 """One MCP server over time: started when it is needed, and again after it has died."""
 
-from __future__ import annotations
-
 import asyncio
 import gc
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from enum import Enum, auto
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
 from chatdesk.model import UserError
@@ -19,9 +17,8 @@ from chatdesk.tools.entry import Entry
 from chatdesk.tools.log import Log
 from chatdesk.tools.result import Result, ToolError
 from chatdesk.tools.worker import Worker
-
-if TYPE_CHECKING:
-    from chatdesk.tools.connection import Connection
+lazy from chatdesk.tools.connection import Connection
+lazy from chatdesk.tools.routes import Http, Pipes
 
 Definition = dict[str, Any]  # of a tool, as its server gives it
 
@@ -141,9 +138,6 @@ class Server:
         values, address = await vault.fetch(self._keys, entry), urlsplit(entry.url)
         self.log.begin([*values.values(), address.password or "", *dict(parse_qsl(address.query)).values()])
         await asyncio.to_thread(_load_sdk)
-        from chatdesk.tools.connection import Connection
-        from chatdesk.tools.routes import Http, Pipes
-
         if entry.url:
             return Connection(Http(entry, values, self.log, await self._proxy()), self.log)
         return Connection(Pipes(entry, values, self.log), self.log)

@@ -16,6 +16,7 @@ from chatdesk.tools.entry import Entry
 from chatdesk.tools.kit import Kit, Offer
 from chatdesk.tools.server import Definition, Server
 from chatdesk.tools.worker import Worker
+lazy from chatdesk.tools.folder.offers import offers
 
 __all__ = ["Kit", "Toolbox"]
 
@@ -140,8 +141,6 @@ def _offer(server: Server, tool: Definition) -> Offer:
 def _of_folder(folder: str) -> _Share:
     if not folder:
         return _Share([])
-    from chatdesk.tools.folder.offers import offers
-
     try:
         return _Share(offers(Path(folder)))
     except UserError as error:

@@ -3,9 +3,7 @@
 import asyncio
 import threading
 from collections.abc import Coroutine
-from typing import Any, TypeVar
-
-T = TypeVar("T")
+from typing import Any
 
 
 class Worker:
@@ -13,7 +11,7 @@ class Worker:
         self._loop: asyncio.AbstractEventLoop | None = None
         self._stop = asyncio.Event()
 
-    def run(self, work: Coroutine[Any, Any, T]) -> asyncio.Future[T]:
+    def run[T](self, work: Coroutine[Any, Any, T]) -> asyncio.Future[T]:
         """Cancelling the future returns at once, and leaves the work to wind itself up."""
         if not self._loop:
             self._loop = asyncio.new_event_loop()

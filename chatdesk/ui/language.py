@@ -2,8 +2,10 @@
 
 from PySide6.QtCore import QLocale
 from PySide6.QtWidgets import QApplication
+lazy from PySide6.QtCore import QLibraryInfo, QTranslator
 
 from chatdesk import phrases
+lazy from chatdesk.ui.rewording import reword
 
 
 def follow(setting: str) -> None:
@@ -12,8 +14,6 @@ def follow(setting: str) -> None:
         wordings = phrases.speak(language)
         _translate_qt(language)
         if widgets := QApplication.allWidgets():
-            from chatdesk.ui.rewording import reword
-
             reword(widgets, wordings)
 
 
@@ -27,8 +27,6 @@ def of_system() -> str:
 
 def _translate_qt(language: str) -> None:
     """Qt has words of its own, in the menus of text fields and in the file dialog."""
-    from PySide6.QtCore import QLibraryInfo, QTranslator  # PySide builds a class when it is imported
-
     app = QApplication.instance()
     assert app
     translator = app.findChild(QTranslator) or QTranslator(app)

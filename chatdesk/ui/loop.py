@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtWidgets import QApplication
+lazy import qasync  # after PySide6, which is how it picks its Qt
 
 from chatdesk.model import UserError
 
@@ -18,8 +19,6 @@ _SLICE_SECONDS = 0.008
 
 
 def make_loop(app: QApplication, *, already_running: bool = False) -> asyncio.AbstractEventLoop:
-    import qasync  # after PySide6, which is how it picks its Qt
-
     loop: asyncio.AbstractEventLoop = qasync.QEventLoop(app, already_running=already_running)
     loop.set_default_executor(ThreadPoolExecutor())  # qasync's own starts ten threads at once
     asyncio.set_event_loop(loop)

@@ -2,20 +2,17 @@
 
 from PySide6.QtGui import QAccessible
 from PySide6.QtWidgets import QWidget
+lazy from PySide6.QtGui import QAccessibleAnnouncementEvent, QAccessibleEvent
 
 
 def announce(widget: QWidget, text: str) -> None:
     if text and QAccessible.isActive():
-        from PySide6.QtGui import QAccessibleAnnouncementEvent  # PySide builds a class when it is imported
-
         QAccessible.updateAccessibility(QAccessibleAnnouncementEvent(widget, text))
 
 
 def point_out(view: QWidget, row: int) -> None:
     """As if a row of a list had the focus."""
     if row >= 0 and QAccessible.isActive():
-        from PySide6.QtGui import QAccessibleEvent
-
         event = QAccessibleEvent(view, QAccessible.Event.Focus)
         event.setChild(row)
         QAccessible.updateAccessibility(event)

@@ -1,10 +1,7 @@
 """The window: puts its parts together, and takes them down in order."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import cached_property, partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QPaintEvent, QResizeEvent
@@ -36,14 +33,22 @@ from chatdesk.ui.undo import Undo
 from chatdesk.ui.widgets.controls import line_up
 from chatdesk.ui.widgets.dialogs import confirm
 from chatdesk.ui.words import tr
-
-if TYPE_CHECKING:
-    from chatdesk.tools.toolbox import Toolbox
-    from chatdesk.ui.compare.board import Board
-    from chatdesk.ui.finders.outline import Outline
-    from chatdesk.ui.finders.palette import Palette
-    from chatdesk.ui.history.moving import Moving
-    from chatdesk.ui.quick.asking import QuickAsk
+lazy from chatdesk.tools.toolbox import Toolbox
+lazy from chatdesk.ui.attachments.dropping import drop
+lazy from chatdesk.ui.compare.board import Board
+lazy from chatdesk.ui.finders import palette_sources as sources
+lazy from chatdesk.ui.finders.outline import Outline
+lazy from chatdesk.ui.finders.palette import Palette
+lazy from chatdesk.ui.history.backups import BackupsDialog
+lazy from chatdesk.ui.history.moving import Moving
+lazy from chatdesk.ui.history.trash import TrashDialog
+lazy from chatdesk.ui.keys.key_table import show_sheet
+lazy from chatdesk.ui.quick.asking import QuickAsk
+lazy from chatdesk.ui.settings.asking import defaults_page
+lazy from chatdesk.ui.settings.dialog import SettingsDialog
+lazy from chatdesk.ui.settings.general import GeneralPage
+lazy from chatdesk.ui.settings.keys import KeysPage
+lazy from chatdesk.ui.tools.page import ToolsPage
 
 
 class Window(QWidget):
@@ -99,9 +104,6 @@ class Window(QWidget):
 
     @cached_property
     def search(self) -> Palette:
-        from chatdesk.ui.finders import palette_sources as sources
-        from chatdesk.ui.finders.palette import Palette
-
         commands = partial(sources.commands, self.shortcuts)
         palette = Palette(self, self._db, self.tasks, self.workspace.open_at, commands)
         palette.sources.append(partial(sources.models, self._directory, self.models.choose))
@@ -110,26 +112,18 @@ class Window(QWidget):
 
     @cached_property
     def moving(self) -> Moving:
-        from chatdesk.ui.history.moving import Moving
-
         return Moving(self, self.workspace, self.tasks, self.job)
 
     @cached_property
     def toolbox(self) -> Toolbox:
-        from chatdesk.tools.toolbox import Toolbox
-
         return Toolbox(self._db, self._db.path.parent, self._directory.keys, self._directory.proxy)
 
     @cached_property
     def outline(self) -> Outline:
-        from chatdesk.ui.finders.outline import Outline
-
         return Outline(self, self.pane.view, self.tasks)
 
     @cached_property
     def board(self) -> Board:
-        from chatdesk.ui.compare.board import Board
-
         return Board(
             self.workspace,
             self.pane,
@@ -140,8 +134,6 @@ class Window(QWidget):
 
     @cached_property
     def quick(self) -> QuickAsk:
-        from chatdesk.ui.quick.asking import QuickAsk
-
         quick = QuickAsk(self._directory, self.workspace, self.preferences, self.shortcuts, self.tasks)
         quick.window_asked.connect(self.bring_forward)
         quick.setup_asked.connect(self.models.show_setup)
@@ -151,14 +143,7 @@ class Window(QWidget):
         return quick
 
     def show_settings(self, page: str = "") -> None:
-        from chatdesk.ui.settings.asking import defaults_page
-        from chatdesk.ui.settings.dialog import SettingsDialog
-        from chatdesk.ui.settings.general import GeneralPage
-        from chatdesk.ui.settings.keys import KeysPage
-
         def tools_page() -> QWidget:
-            from chatdesk.ui.tools.page import ToolsPage
-
             return ToolsPage(self.toolbox, self.tasks)
 
         pages: dict[str, Callable[[], QWidget]] = {
@@ -172,19 +157,13 @@ class Window(QWidget):
         SettingsDialog(self, pages, page).open()
 
     def show_keys(self) -> None:
-        from chatdesk.ui.keys.key_table import show_sheet
-
         show_sheet(self, self.shortcuts.keymap, lambda: self.show_settings(tr("Keys")))
 
     def show_trash(self) -> None:
-        from chatdesk.ui.history.trash import TrashDialog
-
         self.undo.notice.hide()
         TrashDialog(self, self._db, self.tasks, self.notice, self.workspace.refresh).open()
 
     def show_backups(self) -> None:
-        from chatdesk.ui.history.backups import BackupsDialog
-
         self.undo.notice.hide()
         BackupsDialog(self, self.workspace, self.moving, self.tasks, self.notice).open()
 
@@ -243,8 +222,6 @@ class Window(QWidget):
             event.accept()
 
     def dropEvent(self, event: QDropEvent) -> None:
-        from chatdesk.ui.attachments.dropping import drop
-
         drop(event.mimeData(), self.pane.composer.tray, lambda paths: self.moving.import_paths(paths))
         self.pane.composer.setFocus()
         event.setDropAction(Qt.DropAction.CopyAction)

@@ -2,6 +2,7 @@
 
 import sys
 from datetime import datetime
+lazy import html
 
 from PySide6.QtGui import QKeySequence
 
@@ -26,8 +27,6 @@ def tooltip(text: str) -> str:
     """Tooltips guess whether they were given HTML, and wrap only that. Screen readers spell its tags out."""
     if len(text) <= 80 and not {"<", "&"} & set(text):
         return text
-    import html
-
     return f"<span style='white-space:pre-wrap'>{html.escape(text[:500])}</span>"
 
 

@@ -12,8 +12,6 @@ rectangles, guess and give a short --timeout: a failed run leaves a screenshot t
 cannot read, so check in each screenshot that the reply ends with "END OF REPLY".
 """
 
-from __future__ import annotations
-
 import argparse
 import ctypes
 import itertools

@@ -107,7 +107,7 @@ def time_searches(db, texts):
     db.execute("INSERT INTO title_words (title_words) VALUES ('delete-all')")
     without = times()
     db.rollback()
-    return list(map(max, with_titles, without))
+    return list(map(max, with_titles, without, strict=True))
 
 
 def search_from_shell(folder, text):

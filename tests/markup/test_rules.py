@@ -1,15 +1,12 @@
 """Where chatdesk departs from CommonMark, to show what models mean."""
 
 import gc
-import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
 
-from chatdesk import markup
 from chatdesk.markup import FORMULA_MARK, Kind, Span, Style, to_html
 from tests.markup.documents import described, finished, streaming, texts
 
@@ -258,16 +255,10 @@ def test_the_slow_libraries_are_loaded_only_when_needed():
 import sys
 from chatdesk import app, markup
 from chatdesk.markup import highlight, math
-assert "msgspec" not in sys.modules
+assert not {"msgspec", "httpx", "chatdesk.tools", "chatdesk.providers.server"} & sys.modules.keys()
 markup.to_html("# Plain words")
 assert not {"markdown", "pygments", "ziamath", "latex2mathml"} & sys.modules.keys()
 markup.warm_up()
 assert "markdown" in sys.modules
 """
     subprocess.run([sys.executable, "-c", script], check=True)
-
-
-def test_no_pattern_repeats_a_group_possessively():
-    """Python 3.11.2, which Debian 12 has, matches `(...)*+` wrongly. `(?>(...)*)` means the same."""
-    for path in Path(markup.__file__).parents[1].rglob("*.py"):
-        assert not re.findall(r"(?<!\\)\)(?:[*+?]|\{[\d,]+\})\+", path.read_text(encoding="utf-8")), path

@@ -6,9 +6,10 @@ from base64 import b64decode
 from collections.abc import Iterable
 from functools import cache
 from types import UnionType
+from typing import get_type_hints
 
 import pytest
-from typing_extensions import get_type_hints, is_typeddict
+from typing_extensions import is_typeddict
 
 from chatdesk.model import EFFORTS, Model, Usage
 from chatdesk.providers.events import Endpoint

@@ -23,7 +23,7 @@ class Node:
     """A message as the user knows it."""
 
     text: str
-    parent: "Node | None" = None
+    parent: Node | None = None
     role: Role = Role.USER
     outcome: Outcome | None = None
     children: list = field(default_factory=list)

@@ -30,7 +30,7 @@ def chips(user, *expected):
 
     def match():
         names = [chip.accessibleName() for chip in shown.values()]
-        assert len(names) == len(expected) and all(map(str.startswith, names, expected)), names
+        assert len(names) == len(expected) and all(map(str.startswith, names, expected, strict=True)), names
 
     shown = user.pane.composer.tray.chips.shown
     user.qtbot.waitUntil(match, timeout=15_000)

@@ -22,7 +22,7 @@ from chatdesk.exchange.tree import Entry
 from chatdesk.model import Folder, UserError
 from chatdesk.phrases import tr, tr_entry
 
-Entries = Generator[Entry | Sequence[Folder], None, None]
+Entries = Generator[Entry | Sequence[Folder]]
 
 
 class Reader(Protocol):

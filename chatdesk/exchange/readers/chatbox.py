@@ -19,7 +19,7 @@ SIGN = rf"{_MANIFEST}|__exported_at|chat-sessions(-list)?|session:[^.]*"
 Resources = Mapping[str, tuple[str, Member | None]]  # by storage key: the media type and the file
 
 
-def read(file: Member, sign: str) -> Generator[Entry, None, None]:
+def read(file: Member, sign: str) -> Generator[Entry]:
     if sign == _MANIFEST:
         yield from _packed(file)
     else:

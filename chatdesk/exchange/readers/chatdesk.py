@@ -42,7 +42,7 @@ NAME = "chatdesk"
 SIGN = "chatdesk"
 
 
-def read(file: Member, sign: str) -> Generator[Entry | Sequence[Folder], None, None]:
+def read(file: Member, sign: str) -> Generator[Entry | Sequence[Folder]]:
     lines = streams.lines(file)
     header = _record(next(lines)[1])
     if not (version := number(header.get("chatdesk"))):

@@ -43,7 +43,7 @@ class _Assets:
         return file_id in self._members
 
 
-def read(file: Member, sign: str) -> Generator[Entry, None, None]:
+def read(file: Member, sign: str) -> Generator[Entry]:
     assets = _Assets(file)
     for chat in streams.items(file, sign.rpartition(".")[0]):
         yield Entry(text(table(chat).get("title")), partial(_conversation, chat, assets))

@@ -24,7 +24,7 @@ ENDINGS = {"paused": Outcome.STOPPED, "pending": Outcome.INTERRUPTED, "error": O
 Uploads = Mapping[str, Member]
 
 
-def read(file: Member, sign: str) -> Generator[Entry, None, None]:
+def read(file: Member, sign: str) -> Generator[Entry]:
     topics, uploads = _topics(file), uploads_of(file)
     file.archive.meter.total += file.size
     with spool() as blocks:

@@ -25,7 +25,7 @@ NAME = cherry.NAME
 SIGN = "appName=Cherry Studio"
 
 
-def read(file: Member, sign: str) -> Generator[Entry, None, None]:
+def read(file: Member, sign: str) -> Generator[Entry]:
     if file.beside("data.json"):
         return
     found = [each for each in file.archive.members.values() if each.name == "cherrystudio.sqlite"]

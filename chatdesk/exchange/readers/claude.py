@@ -20,7 +20,7 @@ _NOTICE = re.compile(r"\n*```\n[^\n`]*(?:not|isn.t yet) supported on [^\n`]*\n``
 _ENDINGS = {"user_canceled": Outcome.STOPPED, "max_tokens": Outcome.LENGTH, "refusal": Outcome.FILTERED}
 
 
-def read(file: Member, sign: str) -> Generator[Entry, None, None]:
+def read(file: Member, sign: str) -> Generator[Entry]:
     if sign == LINKS:
         raise UserError(
             tr(

@@ -19,7 +19,7 @@ _ERROR_FENCE = "```json\n"
 _ERROR_MESSAGE = re.compile(r'"(?:message|msg)": *"((?:[^"\\]|\\.)*)"')
 
 
-def read(file: Member, sign: str) -> Generator[Entry, None, None]:
+def read(file: Member, sign: str) -> Generator[Entry]:
     for session in streams.items(file, f"{SIGN}.sessions.item"):
         yield Entry(text(table(session).get("topic")), partial(_conversation, session))
 

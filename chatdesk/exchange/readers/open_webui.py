@@ -27,7 +27,7 @@ _ATTRIBUTE = re.compile(r' (\w+)="([^"]*)"')
 _QUOTE = re.compile(r"^> ?", re.MULTILINE)
 
 
-def read(file: Member, sign: str) -> Generator[Entry, None, None]:
+def read(file: Member, sign: str) -> Generator[Entry]:
     for item in streams.items(file, "item" if sign.startswith("item.") else ""):
         title = table(item).get("title") or table(table(item).get("chat")).get("title")
         yield Entry(text(title), partial(_conversation, item, text(title)))

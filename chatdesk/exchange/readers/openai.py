@@ -18,7 +18,7 @@ NAME = later("OpenAI message files")
 SIGN = r"(item\.)?(role|messages)"
 
 
-def read(file: Member, sign: str) -> Generator[Entry, None, None]:
+def read(file: Member, sign: str) -> Generator[Entry]:
     if sign == "item.role":
         yield Entry(file.name, partial(_conversation, list(streams.items(file, "item"))))
     elif sign == "role":

@@ -10,6 +10,8 @@ from typing import assert_never
 from chatdesk.exchange.writers import labels
 from chatdesk.model import Attachment, Message, Part, Reasoning, Role, Text, ToolCall, ToolResult
 from chatdesk.store import exporting
+lazy from chatdesk.exchange.writers.formulas import typeset
+lazy from chatdesk.markup import to_html
 
 _PIECE = 3 * 2**16
 _PICTURES = ("image/png", "image/jpeg", "image/gif", "image/webp")  # an SVG can hold a script
@@ -69,10 +71,6 @@ def _folded(label: str, body: str) -> str:
 
 
 def _rendered(source: str, message: Message) -> str:
-    """These are slow to import, and no other format needs them."""
-    from chatdesk.exchange.writers.formulas import typeset
-    from chatdesk.markup import to_html
-
     return typeset(to_html(source, cut_off=message.is_cut_off))
 
 

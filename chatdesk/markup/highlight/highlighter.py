@@ -1,20 +1,15 @@
 """Follows a code block as it grows, and spreads the lexing over short calls."""
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_right
 from time import perf_counter
-from typing import TYPE_CHECKING
 
 from chatdesk.markup.highlight.colours import Colour
 from chatdesk.markup.highlight.languages import load_grammar
 from chatdesk.markup.highlight.passes import MARGIN, Checkpoint, lex
 from chatdesk.markup.highlight.steps import Grammar
 from chatdesk.markup.highlight.watchdog import time_limit
-
-if TYPE_CHECKING:
-    from chatdesk.markup.pieces import Code
+lazy from chatdesk.markup.pieces import Code
 
 Run = tuple[int, int, Colour]
 

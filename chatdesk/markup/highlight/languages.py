@@ -6,6 +6,9 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache, lru_cache, partial
 from typing import Any, NamedTuple
 
+lazy from pygments.lexer import ExtendedRegexLexer, LexerContext, RegexLexer
+lazy from pygments.lexers import find_lexer_class, get_all_lexers
+
 from chatdesk.markup.highlight import steps
 from chatdesk.markup.highlight.colours import TokenKind
 
@@ -52,8 +55,6 @@ def _find(name: str) -> _Language | None:
 
 @cache
 def _languages() -> dict[str, _Language]:
-    from pygments.lexers import get_all_lexers
-
     by_suffix: dict[str, _Language] = {}
     by_name: dict[str, _Language] = {}
     for title, names, patterns, _ in get_all_lexers(plugins=False):
@@ -68,9 +69,6 @@ def _grammar(name: str) -> steps.Grammar | None:
     language = _find(name)
     if language is None or language.title == "Text only":
         return None
-
-    from pygments.lexer import ExtendedRegexLexer, LexerContext, RegexLexer
-    from pygments.lexers import find_lexer_class
 
     lexer_class: Any = find_lexer_class(language.title)
     lexer = lexer_class(handlecodeblocks=False, startinline=True)

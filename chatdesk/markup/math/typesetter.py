@@ -71,7 +71,7 @@ class Typesetter:
             process.stdin.write(json.dumps([tex, display]).encode() + b"\n")
             process.stdin.flush()
             return from_line(process.stdout.readline())
-        except (OSError, ValueError):  # it ran out of time, or was killed
+        except OSError, ValueError:  # it ran out of time, or was killed
             self._end_process()
             return None
 

@@ -6,6 +6,8 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+lazy import httpx
+
 from chatdesk.model import UserError
 from chatdesk.phrases import tr
 from chatdesk.providers.builtin import room
@@ -59,8 +61,6 @@ class Download:
 
     async def _fetch(self, file: File) -> None:
         """A connection that breaks is made again, as long as each one brings something."""
-        import httpx
-
         while (before := self._held(file)) < file.size:
             try:
                 await self._receive(file, before)

@@ -113,7 +113,7 @@ class Engine:
                 await asyncio.wait_for(self._child.stop_reply(), _STOP_SECONDS)
                 await asyncio.wait_for(self._wanted.wait(), self._idle_seconds)
                 return
-        except (TimeoutError, ChildEndedError):
+        except TimeoutError, ChildEndedError:
             pass
         await self._unload()
 

@@ -1,6 +1,6 @@
 """Reads a model's repository on Hugging Face, or on a mirror of it. No token is ever sent."""
 
-from __future__ import annotations
+from __future__ import annotations  # or making a class would resolve the lazy imports in its fields
 
 import asyncio
 import hashlib
@@ -10,13 +10,14 @@ from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy import httpx
 
 from chatdesk.model import UserError
 from chatdesk.phrases import tr
-
-if TYPE_CHECKING:
-    import httpx
+lazy from chatdesk.providers.client import make_client
+lazy from chatdesk.providers.proxies import proxy_for
 
 HUB = "https://huggingface.co"
 _CONNECT_SECONDS = 15.0
@@ -104,8 +105,6 @@ async def connect(model: str, mirror: str, proxy: str) -> AsyncIterator[Reposito
     if "://" not in endpoint:
         endpoint = f"https://{endpoint}"
     client = await asyncio.to_thread(_make_client, endpoint, proxy)
-    import httpx
-
     try:
         async with client:
             yield Repository(client, endpoint, model)
@@ -117,11 +116,6 @@ async def connect(model: str, mirror: str, proxy: str) -> AsyncIterator[Reposito
 
 
 def _make_client(endpoint: str, proxy: str) -> httpx.AsyncClient:
-    import httpx
-
-    from chatdesk.providers.client import make_client
-    from chatdesk.providers.proxies import proxy_for
-
     try:
         client = make_client(_CONNECT_SECONDS, proxy_for(endpoint, proxy))
     except Exception as error:

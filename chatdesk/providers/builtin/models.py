@@ -73,7 +73,7 @@ class Library:
                 return next(home.glob(f"*{gguf.SUFFIX}"), home)
             path = Path(model).expanduser()
             return path.absolute() if model and path.exists() else None
-        except (OSError, RuntimeError):  # a name that is too long, or an unknown ~user
+        except OSError, RuntimeError:  # a name that is too long, or an unknown ~user
             return None
 
     async def download(

@@ -4,6 +4,8 @@ import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
+lazy import psutil
+
 from chatdesk.model import UserError
 from chatdesk.phrases import tr
 
@@ -21,8 +23,6 @@ def memory_for(sizes: Mapping[str, int]) -> int:
 
 
 def check_memory(needed: int) -> None:
-    import psutil
-
     total = psutil.virtual_memory().total
     if needed > total * _SHARE_OF_MEMORY:
         raise UserError(

@@ -1,17 +1,13 @@
 """The wire protocols. Each is a module that does no I/O, and is loaded when it is first spoken."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, Protocol, cast
+from typing import Any, Protocol, cast
 
 from chatdesk.model import Model
 from chatdesk.providers.events import Endpoint, Request
-
-if TYPE_CHECKING:
-    from chatdesk.providers.protocols.decoding import BaseDecoder
-    from chatdesk.providers.protocols.encoding import Dialect, Json
+lazy from chatdesk.providers.protocols.decoding import BaseDecoder
+lazy from chatdesk.providers.protocols.encoding import Dialect, Json, merged, to_bytes
 
 
 class Wire(Protocol):
@@ -41,6 +37,4 @@ def named(protocol: str) -> Wire:
 
 def encode(endpoint: Endpoint, request: Request) -> bytes:
     """The body as it is sent. The same arguments always give the same bytes."""
-    from chatdesk.providers.protocols.encoding import merged, to_bytes
-
     return to_bytes(merged(named(endpoint.protocol).body(endpoint.dialect, request), endpoint.extra))

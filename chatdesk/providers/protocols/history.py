@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from hashlib import sha256
 from itertools import groupby
-from typing import Any, TypeVar
+from typing import Any
 
 from chatdesk.model import CallState, Media, Reasoning, Role, Text, Tool, ToolCall, ToolResult
 from chatdesk.providers.body import as_list, parse_json
@@ -19,10 +19,8 @@ SKIP_SIGNATURE = "skip_thought_signature_validator"  # Gemini takes this on a ca
 # Tokens of thought, for models that take a number in place of an effort.
 BUDGETS = {"minimal": 1024, "low": 2048, "medium": 8192, "high": 16384, "xhigh": 24576, "max": 24576}
 
-_Kind = TypeVar("_Kind")
 
-
-def only(kind: type[_Kind], parts: Iterable[Content]) -> list[_Kind]:
+def only[Kind](kind: type[Kind], parts: Iterable[Content]) -> list[Kind]:
     return [part for part in parts if isinstance(part, kind)]
 
 

@@ -96,6 +96,6 @@ def _git(repository: Path, *arguments: str) -> str:
             timeout=_GIT_SECONDS,
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
-    except (OSError, subprocess.TimeoutExpired):
+    except OSError, subprocess.TimeoutExpired:
         return ""
     return os.fsdecode(done.stdout.strip())

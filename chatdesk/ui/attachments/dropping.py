@@ -15,6 +15,7 @@ from chatdesk.ui.attachments.tray import Tray
 from chatdesk.ui.widgets.controls import Tone
 from chatdesk.ui.widgets.dialogs import Dialog
 from chatdesk.ui.words import tr
+lazy from chatdesk.exchange import archive, readers, worker
 
 Import = Callable[[Sequence[Path]], None]
 
@@ -54,11 +55,7 @@ def _is_history(path: Path) -> bool:
 
 
 async def _is_export(path: Path) -> bool:
-    from chatdesk.exchange import worker
-
     def look() -> bool:
-        from chatdesk.exchange import archive, readers
-
         with suppress(UserError), ExitStack() as stack:
             return bool(readers.find(archive.Archive(path, meter, stack), path.name))
         return False

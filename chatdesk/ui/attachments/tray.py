@@ -1,12 +1,9 @@
 """The files of the message that is being written. All but this is loaded with the first of them."""
 
-from __future__ import annotations
-
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QMimeData, Signal
 from PySide6.QtWidgets import QVBoxLayout, QWidget
@@ -19,10 +16,8 @@ from chatdesk.ui.loop import Tasks
 from chatdesk.ui.widgets.controls import line_up
 from chatdesk.ui.widgets.dialogs import ask_path
 from chatdesk.ui.words import tr
-
-if TYPE_CHECKING:
-    from chatdesk.ui.attachments.chips import Chips
-    from chatdesk.ui.attachments.entry import Entry
+lazy from chatdesk.ui.attachments.chips import Chips
+lazy from chatdesk.ui.attachments.entry import Entry
 
 MOST_FILES = 50
 
@@ -52,8 +47,6 @@ class Tray(QWidget):
 
     @cached_property
     def chips(self) -> Chips:
-        from chatdesk.ui.attachments.chips import Chips
-
         chips = Chips(self._tasks, self.focusProxy() or self)
         chips.removed.connect(self._remove)
         chips.put_back.connect(self.put_back)
@@ -119,8 +112,6 @@ class Tray(QWidget):
         self._refresh()
 
     def _new_entry(self, name: str, attachment: Attachment | None) -> Entry:
-        from chatdesk.ui.attachments.entry import Entry
-
         assert self._db, "show_files comes first"
         entry = Entry(name, attachment, self._db, self._model, self._tasks, self._turns)
         entry.changed.connect(self._refresh)

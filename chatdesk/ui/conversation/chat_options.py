@@ -1,11 +1,9 @@
 """The open chat's model, settings and tools: remembered with it, shown in the composer, and changed there."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, TypedDict, Unpack
+from typing import TypedDict, Unpack
 
 from PySide6.QtCore import QObject, Signal
 
@@ -22,9 +20,9 @@ from chatdesk.ui.conversation.pane import Pane
 from chatdesk.ui.loop import Tasks
 from chatdesk.ui.widgets.controls import Button
 from chatdesk.ui.words import tr
-
-if TYPE_CHECKING:
-    from chatdesk.tools.toolbox import Toolbox
+lazy from chatdesk.tools.toolbox import Toolbox
+lazy from chatdesk.ui.settings.asking import edit_for_chat
+lazy from chatdesk.ui.tools.chooser import Chooser
 
 
 class _Changes(TypedDict, total=False):
@@ -131,13 +129,9 @@ class ChatOptions(QObject):
         self.change(settings=replace(self.settings, **{refused.value: getattr(Settings(), refused.value)}))
 
     def edit_settings(self) -> None:
-        from chatdesk.ui.settings.asking import edit_for_chat
-
         edit_for_chat(self._pane, self.current.settings, self.defaults, lambda own: self.change(settings=own))
 
     def edit_tools(self) -> None:
-        from chatdesk.ui.tools.chooser import Chooser
-
         def take(tools: ToolChoice) -> None:
             had = self.current.tools
             self.change(tools=tools)

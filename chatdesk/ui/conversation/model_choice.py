@@ -1,10 +1,7 @@
 """The model that the next message goes to, with the picker and the page that change it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QMenu, QWidget
@@ -16,10 +13,10 @@ from chatdesk.ui.conversation.pane import Pane
 from chatdesk.ui.loop import Tasks
 from chatdesk.ui.widgets.notice import Notice
 from chatdesk.ui.words import menu_text, model_name, tr
-
-if TYPE_CHECKING:
-    from chatdesk.ui.finders.picker import Picker
-    from chatdesk.ui.setup.page import SetupPage
+lazy from chatdesk.ui.finders.picker import Picker
+lazy from chatdesk.ui.settings.providers import ProvidersPage
+lazy from chatdesk.ui.settings.proxy import ProxyPage
+lazy from chatdesk.ui.setup.page import SetupPage
 
 _IN_MENU = 12
 
@@ -39,8 +36,6 @@ class ModelChoice(QObject):
 
     @cached_property
     def page(self) -> SetupPage:
-        from chatdesk.ui.setup.page import SetupPage
-
         page = SetupPage(self._directory, self._tasks)
         page.chosen.connect(self.choose)
         page.back.clicked.connect(self.leave_setup)
@@ -49,16 +44,11 @@ class ModelChoice(QObject):
 
     @cached_property
     def picker(self) -> Picker:
-        from chatdesk.ui.finders.picker import Picker
-
         picker = Picker(self._pane.window(), self._directory, self._tasks)
         picker.offer_setup(lambda: self.settings_asked.emit(tr("Providers")), self.show_setup)
         return picker
 
     def settings_pages(self) -> dict[str, Callable[[], QWidget]]:
-        from chatdesk.ui.settings.providers import ProvidersPage
-        from chatdesk.ui.settings.proxy import ProxyPage
-
         return {
             tr("Providers"): lambda: ProvidersPage(self._directory, self._tasks, self.changed),
             tr("Proxy"): lambda: ProxyPage(self._directory.credentials, self._tasks),

@@ -25,6 +25,7 @@ from chatdesk.ui.transcript.view import Transcript
 from chatdesk.ui.widgets.controls import centred, line_up
 from chatdesk.ui.widgets.notice import Notice
 from chatdesk.ui.words import keys_text, tr
+lazy from chatdesk.ui.attachments.preview import show_preview
 
 
 class Pane(QWidget):
@@ -149,8 +150,6 @@ class Pane(QWidget):
         self.finder.search(reveal=False)
 
     def _show_file(self, file: Attachment) -> None:
-        from chatdesk.ui.attachments.preview import show_preview
-
         if file.hash:
             show_preview(self, self.view.branch.db, self._tasks, file, self._model)
 

@@ -19,6 +19,7 @@ from chatdesk.ui.loop import Tasks
 from chatdesk.ui.transcript.rows.controls import Action
 from chatdesk.ui.transcript.rows.notes import can_continue
 from chatdesk.ui.words import tr
+lazy from chatdesk.ui.conversation.request_dialog import RequestDialog
 
 
 class Versions(QObject):
@@ -50,8 +51,6 @@ class Versions(QObject):
 
     def show_request(self, reply: Message | None = None) -> None:
         """That of the last reply, unless another is given."""
-        from chatdesk.ui.conversation.request_dialog import RequestDialog
-
         branch = self._pane.view.branch
         if reply := reply or branch.last(lambda message: message.role is Role.ASSISTANT):
             RequestDialog(self._pane, branch.db, self._tasks, branch.chat_id, reply).open()

@@ -1,21 +1,16 @@
 """The optional icon in the system tray. While it is there, closing the window does not end the app."""
 
-from __future__ import annotations
-
 import asyncio
 from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QMenu
+lazy from PySide6.QtWidgets import QSystemTrayIcon
 
 from chatdesk.ui.preferences import Preferences
 from chatdesk.ui.widgets.icons import app_icon
 from chatdesk.ui.words import tr
-
-if TYPE_CHECKING:
-    from PySide6.QtWidgets import QSystemTrayIcon
 
 _MESSAGE_SECONDS = 10
 
@@ -41,8 +36,6 @@ class TrayIcon(QObject):
 
     @cached_property
     def icon(self) -> QSystemTrayIcon:
-        from PySide6.QtWidgets import QSystemTrayIcon
-
         self._menu, icon = QMenu(), QSystemTrayIcon(app_icon(), self)
         self._menu.addAction(tr("Quick ask"), self.quick_asked.emit)
         self._menu.addAction(tr("Open chatdesk"), self.window_asked.emit)

@@ -1,13 +1,10 @@
 """Importing and exporting from the window, one job after another, while chatting goes on."""
 
-from __future__ import annotations
-
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QWidget
 
@@ -24,9 +21,8 @@ from chatdesk.ui.widgets.dialogs import Dialog, ask_path
 from chatdesk.ui.widgets.listing import Line, Listing
 from chatdesk.ui.widgets.notice import Notice
 from chatdesk.ui.words import tr
-
-if TYPE_CHECKING:
-    from chatdesk.exchange.importer import Summary
+lazy from chatdesk.exchange.importer import Summary, import_path
+lazy from chatdesk.ui.history.printing import print_chat
 
 Progress = Callable[[float], None]
 
@@ -93,8 +89,6 @@ class Moving:
 
         def work(progress: Progress) -> Awaitable[object]:
             if name == _PDF and chat_ids:
-                from chatdesk.ui.history.printing import print_chat
-
                 return print_chat(db, chat_ids[0], path, progress)
             return exporter.export(db, name, path, chat_ids, overwrite=True, progress=progress)
 
@@ -102,8 +96,6 @@ class Moving:
             self._notice.say(tr("Exported to {}").format(path))
 
     async def _import(self, paths: Sequence[Path]) -> None:
-        from chatdesk.exchange.importer import Summary, import_path
-
         async def work(progress: Progress) -> None:
             def show(share: float, _: Summary) -> None:
                 progress(share)

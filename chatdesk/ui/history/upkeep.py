@@ -13,6 +13,7 @@ from chatdesk.ui.conversation.workspace import Workspace
 from chatdesk.ui.loop import Tasks
 from chatdesk.ui.widgets.notice import Notice
 from chatdesk.ui.words import tr
+lazy from chatdesk.store import backups, trash
 
 RETRY_MS = 2000
 _GATHER_MS = 1500  # our own writes wake the watcher too
@@ -74,8 +75,6 @@ class Upkeep(QObject):
             self._workspace.refresh()
 
     async def _back_up(self) -> None:
-        from chatdesk.store import backups, trash
-
         try:
             await trash.finish(self._db)
         except UserError as error:  # which must not keep the history from being backed up

@@ -1,9 +1,6 @@
 """Turns the table of commands into shortcuts and a menu, and keeps every hint of a key true."""
 
-from __future__ import annotations
-
 from itertools import chain
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QAction, QKeySequence
@@ -14,9 +11,7 @@ from chatdesk.ui.keys.action import KeyAction
 from chatdesk.ui.keys.keymap import ON_A_MESSAGE, Keymap
 from chatdesk.ui.widgets.controls import Button, new_menu
 from chatdesk.ui.words import keys_text, tr_entry
-
-if TYPE_CHECKING:
-    from chatdesk.ui.window import Window
+lazy from chatdesk.ui.window import Window
 
 _ESCAPE = "Stop the reply, or go back"
 

@@ -1,14 +1,11 @@
 """The settings page that lists the presets, to write, delete, import and export them."""
 
-from __future__ import annotations
-
 import asyncio
 import sqlite3
 from collections.abc import Callable, Coroutine
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
@@ -26,9 +23,7 @@ from chatdesk.ui.widgets.controls import Tone, button_for, label, line_up
 from chatdesk.ui.widgets.dialogs import ask_path, confirm
 from chatdesk.ui.widgets.listing import Listing
 from chatdesk.ui.words import tr
-
-if TYPE_CHECKING:
-    from chatdesk.tools.toolbox import Toolbox
+lazy from chatdesk.tools.toolbox import Toolbox
 
 _ROWS = 6
 

@@ -1,12 +1,9 @@
 """Puts presets on the open chat and takes them off, and starts a folder's chats with its preset."""
 
-from __future__ import annotations
-
 import sqlite3
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
@@ -25,10 +22,9 @@ from chatdesk.ui.presets.chip import Chip
 from chatdesk.ui.presets.slash import Slash
 from chatdesk.ui.widgets.listing import Line
 from chatdesk.ui.words import tr
-
-if TYPE_CHECKING:
-    from chatdesk.tools.toolbox import Toolbox
-    from chatdesk.ui.presets.chooser import Chooser
+lazy from chatdesk.tools.toolbox import Toolbox
+lazy from chatdesk.ui.presets.chooser import Chooser
+lazy from chatdesk.ui.presets.page import PresetsPage
 
 
 class Presets(QObject):
@@ -53,8 +49,6 @@ class Presets(QObject):
 
     @cached_property
     def chooser(self) -> Chooser:
-        from chatdesk.ui.presets.chooser import Chooser
-
         return Chooser(self._pane.window(), self.slash, self.apply)
 
     def listed(self) -> list[Preset]:
@@ -90,8 +84,6 @@ class Presets(QObject):
         ]
 
     def page(self, toolbox: Callable[[], Toolbox]) -> QWidget:
-        from chatdesk.ui.presets.page import PresetsPage
-
         page = PresetsPage(self._db, self._directory, toolbox, self._tasks)
         page.edited.connect(self._follow)
         return page

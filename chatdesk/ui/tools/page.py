@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import TypeVar
 
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
@@ -22,8 +21,6 @@ from chatdesk.ui.widgets.controls import Note, button_for, label, line_up
 from chatdesk.ui.widgets.dialogs import confirm
 from chatdesk.ui.widgets.listing import Line, Listing
 from chatdesk.ui.words import tr
-
-T = TypeVar("T")
 
 _MOST_ROWS = 4
 _REFRESH_MS = 250
@@ -154,7 +151,7 @@ def _line(server: Server) -> Line:
     return Line(server.entry.name, f"{states[server.state]} · {typed.summary(server.entry)}")
 
 
-def _fill(listing: Listing[T], rows: Sequence[tuple[T, Line]]) -> None:
+def _fill[T](listing: Listing[T], rows: Sequence[tuple[T, Line]]) -> None:
     """What was chosen stays so."""
     if not rows or [line for _, line in rows] != listing.lines:
         chosen = listing.chosen()
@@ -162,5 +159,5 @@ def _fill(listing: Listing[T], rows: Sequence[tuple[T, Line]]) -> None:
         _choose(listing, next((row for row, (value, _) in enumerate(rows) if value in chosen), 0))
 
 
-def _choose(listing: Listing[T], row: int) -> None:
+def _choose[T](listing: Listing[T], row: int) -> None:
     listing.setCurrentIndex(listing.model().index(row, 0))

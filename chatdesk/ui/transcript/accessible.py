@@ -4,11 +4,8 @@ Qt deletes an interface, and Python must hold it until then, or the process cras
 when it is made, stays in `_REGISTERED`, and leaves only by `_forget`.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TYPE_CHECKING
 from weakref import WeakSet
 
 from PySide6.QtCore import QObject, QPoint, QRect, QTimer
@@ -20,9 +17,7 @@ from chatdesk.ui.speech import announce
 from chatdesk.ui.transcript import spoken
 from chatdesk.ui.transcript.bubble import Bubble
 from chatdesk.ui.transcript.rows.controls import Action
-
-if TYPE_CHECKING:
-    from chatdesk.ui.transcript.view import Transcript
+lazy from chatdesk.ui.transcript.view import Transcript
 
 AROUND = 20  # messages on either side; readers walk whole lists, and a branch keeps few bubbles
 _REST_MS = 200

@@ -1,7 +1,5 @@
 """What can be done with what is in the transcript, from its controls and its context menu."""
 
-from __future__ import annotations
-
 import asyncio
 from collections.abc import Callable
 from functools import partial
@@ -25,6 +23,7 @@ from chatdesk.ui.transcript.view import Transcript
 from chatdesk.ui.widgets.controls import new_menu
 from chatdesk.ui.widgets.dialogs import ask_to_save
 from chatdesk.ui.words import menu_text, tr
+lazy from chatdesk.markup.pieces import Code
 
 _TICK_MS = 1500
 
@@ -150,7 +149,7 @@ class Actions(QObject):
     def _last_reply(self) -> Message | None:
         return self._view.branch.last(lambda message: message.role is Role.ASSISTANT and bool(message.text))
 
-    def _save(self, code: markup.Code) -> None:
+    def _save(self, code: Code) -> None:
         async def content() -> bytes:
             return f"{code_text(code)}\n".encode()
 
@@ -163,7 +162,7 @@ class Actions(QObject):
             self._untick.start()
 
 
-def code_text(code: markup.Code) -> str:
+def code_text(code: Code) -> str:
     """With no newline at the end, which would run a command as it is pasted."""
     return "".join(code.stretches).removesuffix("\n")
 

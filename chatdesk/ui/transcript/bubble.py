@@ -1,7 +1,5 @@
 """One message as a sequence of slots, each of which becomes a row when it comes into sight."""
 
-from __future__ import annotations
-
 import time
 from bisect import bisect_right
 from collections import deque
@@ -25,6 +23,7 @@ from chatdesk.model import (
     estimate_lines,
     source_of,
 )
+lazy from chatdesk.markup.pieces import Table
 
 # A slot's `place` is that of a part, or one of these.
 HEAD, NOTE, FOOT = -1, 2**30, 2**30 + 1
@@ -85,7 +84,7 @@ class Bubble:
         self.read_calls: set[int] = set()  # the places of those whose beginning has been shown on request
         self.ready = False  # it has been scanned to the end, so its slots can be shown
         self.behind = True  # there is more to scan
-        self.sideways: dict[markup.Table | Position, int] = {}  # how far each wide block is scrolled
+        self.sideways: dict[Table | Position, int] = {}  # how far each wide block is scrolled
         self._toggled, self._cursor = toggled, Cursor()
         self._runs: list[tuple[int, int]] = []  # each place in order, with the index of its first slot
         self._starts = [0]

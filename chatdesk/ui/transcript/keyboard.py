@@ -1,7 +1,5 @@
 """The keyboard in the transcript, and the context menu that a key or the mouse asks for."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import NamedTuple

@@ -1,12 +1,10 @@
 """The transcript's widget: shows a branch, once a frame at most, and scrolls through it."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Awaitable, Callable
 from functools import cached_property
 from math import copysign
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 from PySide6.QtCore import QPointF, QSignalBlocker, Qt, QTimer, Signal
 from PySide6.QtGui import (
@@ -35,10 +33,8 @@ from chatdesk.ui.transcript.rows.maker import RowMaker
 from chatdesk.ui.transcript.stops import Stop
 from chatdesk.ui.widgets.controls import Button, Tone
 from chatdesk.ui.words import tr
-
-if TYPE_CHECKING:
-    from chatdesk.ui.attachments.thumbnails import Thumbnails
-    from chatdesk.ui.transcript.accessible import Narrator
+lazy from chatdesk.ui.attachments.thumbnails import Thumbnails
+lazy from chatdesk.ui.transcript.accessible import Narrator
 
 _GATHER_MS = 3  # for the rest of a frame's deltas, which are decoded right after the first
 _SHORTEST_FRAME_MS = 24
@@ -239,14 +235,10 @@ class Transcript(QAbstractScrollArea):
 
     @cached_property
     def _thumbnails(self) -> Thumbnails:
-        from chatdesk.ui.attachments.thumbnails import Thumbnails
-
         return Thumbnails(self._tasks, self.refresh_soon)
 
     @cached_property
     def _narrator(self) -> Narrator:
-        from chatdesk.ui.transcript.accessible import Narrator
-
         return Narrator(self)
 
     def _narrate(self) -> None:

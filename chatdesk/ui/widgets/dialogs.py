@@ -7,11 +7,14 @@ from pathlib import Path
 from PySide6.QtCore import QEvent, QSize, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QDialog, QHBoxLayout, QLayout, QLineEdit, QScrollArea, QVBoxLayout, QWidget
+lazy from PySide6.QtCore import QSaveFile
+lazy from PySide6.QtWidgets import QFileDialog
 
 from chatdesk.model import UserError
 from chatdesk.ui.loop import Tasks
 from chatdesk.ui.widgets.controls import Button, Note, Tone, label, line_up
 from chatdesk.ui.words import tr
+lazy from chatdesk.ui.widgets.file_chooser import file_chooser
 
 NARROWEST = 480  # of any window
 
@@ -117,10 +120,6 @@ def ask_path(
     kinds: Sequence[str] = (),
 ) -> None:
     """A file that exists, each of `many`, a `folder`, or a file to save. It asks before one is replaced."""
-    from PySide6.QtWidgets import QFileDialog  # PySide builds a class when it is imported
-
-    from chatdesk.ui.widgets.file_chooser import file_chooser
-
     dialog = file_chooser(parent, title)
     if save_as:
         dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
@@ -137,7 +136,6 @@ def ask_path(
 
 def ask_to_save(parent: QWidget, tasks: Tasks, name: str, content: Callable[[], Awaitable[bytes]]) -> None:
     """The file appears whole or not at all."""
-    from PySide6.QtCore import QSaveFile
 
     def write(path: Path, data: bytes) -> None:
         file = QSaveFile(str(path))

@@ -1,7 +1,7 @@
 """A list whose rows are a title with a dim line under it, as the palette and the dialogs show them."""
 
 from collections.abc import Sequence
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 from PySide6.QtCore import (
     QEvent,
@@ -31,7 +31,6 @@ from chatdesk.ui.speech import announce, point_out
 from chatdesk.ui.widgets.icons import fill_rounded, paint_icon, paint_line
 from chatdesk.ui.words import tooltip, tr
 
-T = TypeVar("T")
 Index = QModelIndex | QPersistentModelIndex
 
 ROW_HEIGHT = 52
@@ -46,7 +45,7 @@ class Line(NamedTuple):
     keys: str = ""
 
 
-class Listing(QListView, Generic[T]):
+class Listing[T](QListView):
     star_clicked = Signal()  # that of the chosen row
 
     def __init__(self, name: str, rows: int) -> None:

@@ -1,7 +1,6 @@
 """A field with a list under it, which lies over the window and takes its keys."""
 
 from collections.abc import Callable
-from typing import Generic, TypeVar
 
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QColor, QKeyEvent, QKeySequence, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
@@ -11,15 +10,13 @@ from chatdesk.ui.widgets.controls import Button, centred, label, line_up
 from chatdesk.ui.widgets.listing import Listing
 from chatdesk.ui.words import keys_text, tr
 
-T = TypeVar("T")
-
 _WIDTH = 640
 _BUTTONS_IN_A_ROW = 3
 _SHADE = QColor(0, 0, 0, 90)
 LIST_KEYS = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
 
 
-class Overlay(QWidget, Generic[T]):
+class Overlay[T](QWidget):
     """It is no window itself: keys typed while one opened would go to the composer."""
 
     def __init__(self, window: QWidget, name: str) -> None:

@@ -1,18 +1,16 @@
 """Shares out the width among a table's columns."""
 
-from __future__ import annotations
-
 from functools import lru_cache
 
-from chatdesk import markup
 from chatdesk.ui.transcript.look import Look
 from chatdesk.ui.transcript.rows.pieces import CELL_GAP
+lazy from chatdesk.markup.pieces import Table
 
 _STEP = 12  # widths grow in steps, so that a streaming table is seldom laid out again
 _NARROWEST = 130  # a column is not squeezed below this; the table scrolls instead
 
 
-def column_widths(table: markup.Table, width: int, look: Look) -> tuple[int, ...]:
+def column_widths(table: Table, width: int, look: Look) -> tuple[int, ...]:
     """Narrow columns get all that they want, and the wide ones share the rest."""
     wanted = [_wanted(cell[:200], look) for cell in table.longest]
     room, cap = width + CELL_GAP, max(wanted)

@@ -1,13 +1,10 @@
 """Gives the row for any slot of a bubble, building it only if something that it depends on has changed."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Hashable, Mapping
 from functools import partial
 
 from PySide6.QtGui import QPixmap
 
-from chatdesk import markup
 from chatdesk.chat.reply import MORE_ROUNDS
 from chatdesk.markup.highlight import Highlighter
 from chatdesk.model import Attachment, ToolCall, ToolResult
@@ -20,6 +17,7 @@ from chatdesk.ui.transcript.rows.columns import column_widths
 from chatdesk.ui.transcript.rows.controls import Action
 from chatdesk.ui.transcript.rows.pieces import Colours, Inputs, PieceRow, indents
 from chatdesk.ui.transcript.rows.row import Row
+lazy from chatdesk.markup.pieces import Code, Kind, Piece, Table
 
 _ROWS_KEPT = 256
 _UNSCANNED = 4000  # the height of a long message until it has been scanned
@@ -45,9 +43,9 @@ class RowMaker:
         self.keep_columns = False  # someone is reading, so a growing table must not shift
         self._formulas = formulas
         self._rows = Recent[Hashable, tuple[object, Row]](_ROWS_KEPT)
-        self._highlighters: Recent[markup.Code, Highlighter] = Recent(32)
-        self._coloured: Recent[tuple[markup.Piece, int], Colours] = Recent(64)
-        self._columns: Recent[tuple[markup.Table, int], tuple[list[str], tuple[int, ...]]] = Recent(32)
+        self._highlighters: Recent[Code, Highlighter] = Recent(32)
+        self._coloured: Recent[tuple[Piece, int], Colours] = Recent(64)
+        self._columns: Recent[tuple[Table, int], tuple[list[str], tuple[int, ...]]] = Recent(32)
         self._widths = Recent[tuple[int, int], int](64)
 
     def row(self, bubble: Bubble, slot: Slot, width: int) -> Row:
@@ -154,7 +152,7 @@ class RowMaker:
         section = bubble.sections[slot.place]
         document, pieces = section.document, section.document.pieces
         piece, is_last = pieces[slot.piece], slot.piece == len(pieces) - 1
-        scrolls_with = piece.table or (bubble.position(slot) if piece.kind is markup.Kind.MATH else None)
+        scrolls_with = piece.table or (bubble.position(slot) if piece.kind is Kind.MATH else None)
         inputs = Inputs(
             piece,
             previous=pieces[slot.piece - 1] if slot.piece else None,
@@ -180,7 +178,7 @@ class RowMaker:
 
         return self._cached(key, build, (inputs, is_last and section.folds))
 
-    def _colours(self, piece: markup.Piece, code: markup.Code) -> Colours:
+    def _colours(self, piece: Piece, code: Code) -> Colours:
         """Later code can recolour a piece, so it is asked about again whenever its block gains another."""
         key = (piece, len(code.stretches))
         if (colours := self._coloured.use(key)) is None:
@@ -192,7 +190,7 @@ class RowMaker:
             colours = self._coloured[key] = tuple(found)
         return colours
 
-    def _column_widths(self, table: markup.Table, piece: markup.Piece, width: int) -> tuple[int, ...]:
+    def _column_widths(self, table: Table, piece: Piece, width: int) -> tuple[int, ...]:
         longest, widths = self._columns.use((table, width)) or ([], ())
         if longest != table.longest and not (self.keep_columns and len(widths) == len(table.longest)):
             widths = column_widths(table, width - sum(indents(piece, self.look, width)), self.look)

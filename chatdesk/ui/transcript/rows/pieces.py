@@ -1,6 +1,6 @@
 """Lays out a piece of Markdown as a row."""
 
-from __future__ import annotations
+from __future__ import annotations  # or making a class would resolve the lazy imports in its fields
 
 from functools import partial
 from math import ceil
@@ -20,6 +20,7 @@ from chatdesk.ui.transcript.rows.row import Card, Drawing, Row
 from chatdesk.ui.transcript.rows.text_box import TextBox, is_right_to_left
 from chatdesk.ui.widgets.icons import fill_rounded, paint_icon
 from chatdesk.ui.words import tr
+lazy from chatdesk.markup.pieces import Item, Kind, Piece, Quote
 
 Colours = tuple[tuple[int, int, Colour], ...]
 
@@ -39,8 +40,8 @@ _ALIGN = {
 class Inputs(NamedTuple):
     """All that a piece's row depends on. While it stays equal, the row is used again."""
 
-    piece: markup.Piece
-    previous: markup.Piece | None
+    piece: Piece
+    previous: Piece | None
     width: int
     revision: int
     closes: bool  # it is the last piece of its block
@@ -52,16 +53,14 @@ class Inputs(NamedTuple):
     carded: bool = False  # it is the arguments or the result in a tool call's card, which draws the frame
 
 
-def indents(piece: markup.Piece, look: Look, width: int) -> list[int]:
+def indents(piece: Piece, look: Look, width: int) -> list[int]:
     """The room that each container around a piece takes; together never most of the width."""
-    wanted = [
-        _QUOTE_INDENT if isinstance(each, markup.Quote) else _item_indent(each, look) for each in piece.nest
-    ]
+    wanted = [_QUOTE_INDENT if isinstance(each, Quote) else _item_indent(each, look) for each in piece.nest]
     squeeze = min(1.0, 0.6 * width / (sum(wanted) or 1))
     return [int(indent * squeeze) for indent in wanted]
 
 
-def _item_indent(item: markup.Item, look: Look) -> float:
+def _item_indent(item: Item, look: Look) -> float:
     return (24 + 8 * max(0, len(str(item.number or 0)) - 2)) * look.zoom
 
 
@@ -77,14 +76,14 @@ class PieceRow:
         self.row = Row(0, piece, c.dim if inputs.aside else c.text)
         margin = _QUOTE_INDENT * inputs.aside
         steps = indents(piece, look, inputs.width - margin)
-        self._mirrored = bool(steps) and piece.kind is markup.Kind.PARAGRAPH and is_right_to_left(piece.text)
+        self._mirrored = bool(steps) and piece.kind is Kind.PARAGRAPH and is_right_to_left(piece.text)
         self._left = margin + (0 if self._mirrored else sum(steps))
         self._width = inputs.width - margin - sum(steps)
         builders = {
-            markup.Kind.CODE: self._code,
-            markup.Kind.MATH: self._math,
-            markup.Kind.ROW: self._cells,
-            markup.Kind.RULE: self._rule,
+            Kind.CODE: self._code,
+            Kind.MATH: self._math,
+            Kind.ROW: self._cells,
+            Kind.RULE: self._rule,
         }
         self.row.height = self._top + builders.get(piece.kind, self._text)()
         if inputs.aside:
@@ -201,7 +200,7 @@ class PieceRow:
         for level, (container, step) in enumerate(zip(piece.nest, steps, strict=True)):
             opens = level >= len(piece.nest) - piece.opens
             left = self._inputs.width - x - step if self._mirrored else x
-            if isinstance(container, markup.Quote):
+            if isinstance(container, Quote):
                 top = self._top * opens
                 edge = QRectF(left + (step - 4 if self._mirrored else 1), top, 3, self.row.height - top)
                 self.row.under.append(shapes.bar(edge, self._look.colours.thumb))
@@ -211,7 +210,7 @@ class PieceRow:
                 bullets += container.number is None
             x += step
 
-    def _marker(self, item: markup.Item, left: float, room: float, *, hollow: bool) -> Drawing:
+    def _marker(self, item: Item, left: float, room: float, *, hollow: bool) -> Drawing:
         look, ink, mirrored, baseline = self._look, self.row.ink, self._mirrored, self._baseline
         centre = QPointF(left + room / 2 + (2 if mirrored else -2), baseline - look.text.size / 3)
         if item.checked is not None:
@@ -229,16 +228,13 @@ class PieceRow:
         return draw
 
 
-def _gap(piece: markup.Piece, previous: markup.Piece | None) -> int:
+def _gap(piece: Piece, previous: Piece | None) -> int:
     if previous is None or piece.index:
         return 0
-    if piece.kind is markup.Kind.HEADING:
+    if piece.kind is Kind.HEADING:
         return 2 * BLOCK_GAP
     next_item = (
-        piece.opens
-        and previous.nest
-        and previous.kind is markup.Kind.PARAGRAPH
-        and isinstance(piece.nest[-1], markup.Item)
+        piece.opens and previous.nest and previous.kind is Kind.PARAGRAPH and isinstance(piece.nest[-1], Item)
     )
     return 3 if next_item else BLOCK_GAP
 

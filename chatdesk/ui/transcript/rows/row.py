@@ -1,6 +1,6 @@
 """A row: one slot of a bubble, laid out. It never changes, so an unchanged row needs no repainting."""
 
-from __future__ import annotations
+from __future__ import annotations  # or making a class would resolve the lazy imports in its fields
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -9,12 +9,12 @@ from typing import NamedTuple
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
-from chatdesk import markup
 from chatdesk.model import Position
 from chatdesk.ui.transcript.formulas import Source
 from chatdesk.ui.transcript.look import BLOCK_GAP, CARD_RADIUS, Look
 from chatdesk.ui.transcript.rows.controls import Control, Offer, control_width
 from chatdesk.ui.transcript.rows.text_box import Mark, TextBox
+lazy from chatdesk.markup.pieces import Piece, Table
 
 Drawing = Callable[[QPainter], None]
 
@@ -38,7 +38,7 @@ class Row:
     """Its origin is at the left of the bubble's content."""
 
     height: int
-    piece: markup.Piece | None = None
+    piece: Piece | None = None
     ink: QColor = field(default_factory=QColor)
     cells: list[Cell] = field(default_factory=list)
     controls: list[Control] = field(default_factory=list)
@@ -49,7 +49,7 @@ class Row:
     overflow: int = 0  # how far it can scroll sideways
     shift: int = 0  # and how far it has
     columns: list[tuple[int, int]] = field(default_factory=list)  # the offset and left edge of each
-    scrolls_with: markup.Table | Position | None = None
+    scrolls_with: Table | Position | None = None
     slider: QRectF | None = None  # where its sideways scroll bar is
     card: Card | None = None  # its stretch of a code block or a tool call
     said: str = ""  # what it paints beside its cells and controls, for a screen reader
