@@ -15,11 +15,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        include:
-          - {os: ubuntu-24.04, python: "3.11"}
-          - {os: ubuntu-24.04, python: "3.13"}
-          - {os: windows-2025, python: "3.13"}
-          - {os: macos-15, python: "3.13"}
+        os: [ubuntu-24.04, windows-2025, macos-15]
     runs-on: ${{ matrix.os }}
     timeout-minutes: 45
     steps:
@@ -27,7 +23,7 @@ jobs:
       - uses: actions/checkout@v6
       - uses: actions/setup-python@v6
         with:
-          python-version: ${{ matrix.python }}
+          python-version-file: .python-version
       - if: runner.os == 'Linux'
         run: |
           read -ra packages < <(python -c 'from chatdesk import system; print(*system.missing_packages())')
@@ -42,7 +38,7 @@ jobs:
       matrix:
         include:
           # A bundle needs a C library about as new as its builder's, so the builder is old.
-          - {os: ubuntu-24.04, container: "debian:12"}
+          - {os: ubuntu-24.04, container: "python:3.15-bookworm"}
           - {os: windows-2025}
           - {os: macos-15}
     runs-on: ${{ matrix.os }}
@@ -53,12 +49,10 @@ jobs:
         shell: bash
     steps:
       - uses: actions/checkout@v6
-      - if: runner.os == 'Linux'
-        run: apt-get update && apt-get install -y --no-install-recommends ca-certificates python-is-python3
       - if: runner.os != 'Linux'
         uses: actions/setup-python@v6
         with:
-          python-version: "3.13"
+          python-version-file: .python-version
       - if: runner.os == 'Windows'
         run: choco install nsis --yes --no-progress
       - run: python packaging/build.py

@@ -1,13 +1,13 @@
 """What a turn is given: a message to send, and who is to answer it and how."""
 
-from __future__ import annotations  # or making a class would resolve the lazy imports in its fields
-
 from collections.abc import Awaitable, Callable, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from chatdesk.model import Attachment, Message, Settings, Target
-lazy from chatdesk.chat.directory import Link
-lazy from chatdesk.tools.toolbox import Kit
+
+if TYPE_CHECKING:  # a class's fields would resolve a lazy import
+    from chatdesk.chat.directory import Link
+    from chatdesk.tools.toolbox import Kit
 
 
 class Draft(NamedTuple):

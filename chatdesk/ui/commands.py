@@ -1,14 +1,15 @@
 """Every command of the window, declared once. Its menu, palette, keys and manual come from here."""
 
-from __future__ import annotations  # or making a class would resolve the lazy imports in its fields
-
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from chatdesk.ui.transcript.approvals import answer_first
 from chatdesk.ui.transcript.rows.controls import Action
 from chatdesk.ui.words import later
-lazy from chatdesk.ui.window import Window
+
+if TYPE_CHECKING:  # a class's fields would resolve a lazy import
+    from chatdesk.ui.window import Window
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,5 @@
 """Reads a model's repository on Hugging Face, or on a mirror of it. No token is ever sent."""
 
-from __future__ import annotations  # or making a class would resolve the lazy imports in its fields
-
 import asyncio
 import hashlib
 import os
@@ -10,7 +8,7 @@ from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 lazy import httpx
 
@@ -18,6 +16,9 @@ from chatdesk.model import UserError
 from chatdesk.phrases import tr
 lazy from chatdesk.providers.client import make_client
 lazy from chatdesk.providers.proxies import proxy_for
+
+if TYPE_CHECKING:  # a class's fields would resolve a lazy import
+    from httpx import AsyncClient
 
 HUB = "https://huggingface.co"
 _CONNECT_SECONDS = 15.0
@@ -53,7 +54,7 @@ class File:
 
 @dataclass(frozen=True, slots=True)
 class Repository:
-    client: httpx.AsyncClient
+    client: AsyncClient
     endpoint: str
     model: str
 
@@ -115,7 +116,7 @@ async def connect(model: str, mirror: str, proxy: str) -> AsyncIterator[Reposito
         ) from error
 
 
-def _make_client(endpoint: str, proxy: str) -> httpx.AsyncClient:
+def _make_client(endpoint: str, proxy: str) -> AsyncClient:
     try:
         client = make_client(_CONNECT_SECONDS, proxy_for(endpoint, proxy))
     except Exception as error:

@@ -129,7 +129,8 @@ def objection(binding: Binding, chord: str, *, on_mac: bool = IS_MAC) -> str:
 def _editing_keys() -> list[QKeySequence]:
     """Those that a text field keeps for itself on this system."""
     pattern = r"Copy|Cut|Paste|Undo|Redo|SelectAll|Delete\w+Word|(MoveTo|Select)\w+(Word|Document)"
-    standard = (each for each in QKeySequence.StandardKey if re.fullmatch(pattern, each.name))
+    # A list, as PySide takes a generator over one of its enums for a call of that enum.
+    standard = [each for each in QKeySequence.StandardKey if re.fullmatch(pattern, each.name)]
     return [keys for each in standard for keys in QKeySequence.keyBindings(each)]
 
 

@@ -1,18 +1,18 @@
 """Where the focus ring can rest inside a message: on a code block, a link or a tool call's card."""
 
-from __future__ import annotations  # or making a class would resolve the lazy imports in its fields
-
 from collections.abc import Iterator
 from itertools import groupby
 from operator import attrgetter
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from chatdesk.markup.spans import shown
 from chatdesk.model import Position, ToolCall, ToolResult
 from chatdesk.ui.transcript.bubble import FOLD, Bubble, Slot
 from chatdesk.ui.transcript.marks import FAR
 from chatdesk.ui.words import tr
-lazy from chatdesk.markup.pieces import Code
+
+if TYPE_CHECKING:  # a class's fields would resolve a lazy import
+    from chatdesk.markup.pieces import Code
 
 _LINK_SIGNS = ("]", "://", "www.", "@")
 _LONGEST_STEP = 1000  # slots; with no stop among so many, the ring rests on the text that it has reached

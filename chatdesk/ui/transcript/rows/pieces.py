@@ -1,10 +1,8 @@
 """Lays out a piece of Markdown as a row."""
 
-from __future__ import annotations  # or making a class would resolve the lazy imports in its fields
-
 from functools import partial
 from math import ceil
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
@@ -20,7 +18,10 @@ from chatdesk.ui.transcript.rows.row import Card, Drawing, Row
 from chatdesk.ui.transcript.rows.text_box import TextBox, is_right_to_left
 from chatdesk.ui.widgets.icons import fill_rounded, paint_icon
 from chatdesk.ui.words import tr
-lazy from chatdesk.markup.pieces import Item, Kind, Piece, Quote
+lazy from chatdesk.markup.pieces import Item, Kind, Quote
+
+if TYPE_CHECKING:  # a class's fields would resolve a lazy import
+    from chatdesk.markup.pieces import Piece
 
 Colours = tuple[tuple[int, int, Colour], ...]
 

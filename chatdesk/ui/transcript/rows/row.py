@@ -1,10 +1,8 @@
 """A row: one slot of a bubble, laid out. It never changes, so an unchanged row needs no repainting."""
 
-from __future__ import annotations  # or making a class would resolve the lazy imports in its fields
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
@@ -14,7 +12,9 @@ from chatdesk.ui.transcript.formulas import Source
 from chatdesk.ui.transcript.look import BLOCK_GAP, CARD_RADIUS, Look
 from chatdesk.ui.transcript.rows.controls import Control, Offer, control_width
 from chatdesk.ui.transcript.rows.text_box import Mark, TextBox
-lazy from chatdesk.markup.pieces import Piece, Table
+
+if TYPE_CHECKING:  # a class's fields would resolve a lazy import
+    from chatdesk.markup.pieces import Piece, Table
 
 Drawing = Callable[[QPainter], None]
 
