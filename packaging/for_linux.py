@@ -61,7 +61,7 @@ def _deb() -> Path:
         "lintian-overrides": "usr/share/lintian/overrides/chatdesk",
     }.items():
         text = _filled(name)
-        _place(place).write_bytes(gzip.compress(text, mtime=0) if place.endswith(".gz") else text)
+        _place(place).write_bytes(gzip.compress(text, 9, mtime=0) if place.endswith(".gz") else text)
     files = [path for path in sorted(_TREE.rglob("*")) if path.is_file() and not path.is_symlink()]
     _place("DEBIAN/md5sums").write_text(
         _output("md5sum", *(path.relative_to(_TREE) for path in files), cwd=_TREE)
