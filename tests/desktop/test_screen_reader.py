@@ -68,7 +68,9 @@ def test_a_reader_that_starts_late_gets_the_messages_the_focus_and_one_announcem
 
 def test_the_app_outlives_a_reader_that_walks_it_while_chats_change(desktop, server):
     def work():
-        for number in range(ROUNDS):
+        for number in range(10 * ROUNDS):
+            if number >= ROUNDS and walks:  # a walk can miss the moments in which a chat shows
+                return
             reply = server.will_say(*["Some *words* and\n\n```py\nx = 1\n```\n"] * 40)
             desktop.type(f"Question {number}\n")
             assert reply.asked.wait(20)
