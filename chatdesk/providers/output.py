@@ -1,10 +1,12 @@
 """Turns the text that a server streams into deltas that are safe to show and store."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from itertools import groupby
+from operator import attrgetter
 
 from chatdesk.phrases import tr
-from chatdesk.providers.events import Emit, ReasoningDelta, TextDelta
+from chatdesk.providers.events import Emit, Event, ReasoningDelta, TextDelta
 from chatdesk.providers.sse import TooLargeError, utf8_size
 
 REPLY_LIMIT = 16 * 2**20
@@ -20,6 +22,15 @@ def mend_surrogates(text: str) -> str:
     if not _SURROGATE.search(text):
         return text
     return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
+
+
+def joined(events: Iterable[Event]) -> Iterator[Event]:
+    """With each run of text, or of reasoning, as one delta."""
+    for kind, run in groupby(events, type):
+        if kind in (TextDelta, ReasoningDelta):
+            yield kind("".join(map(attrgetter("text"), run)))
+        else:
+            yield from run
 
 
 class PairJoiner:

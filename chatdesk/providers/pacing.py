@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import AsyncGenerator, AsyncIterable, Callable, Mapping
 from typing import Any
 
 from anyio.abc import ByteStream
@@ -43,3 +43,36 @@ class PacedStream(ByteStream):
 
     async def aclose(self) -> None:
         await self._socket.aclose()
+
+
+async def by_read(chunks: AsyncIterable[bytes]) -> AsyncGenerator[bytes]:
+    """Joins the chunks that one read of the socket brought, as a server sends one for each delta.
+
+    httpx does not say which is a read's last, so a task collects them until it has to wait.
+    """
+
+    async def collect() -> None:
+        try:
+            async for chunk in chunks:
+                held.append(chunk)
+                arrived.set()
+        finally:
+            arrived.set()
+
+    held, arrived = list[bytes](), asyncio.Event()
+    collector = asyncio.create_task(collect())
+    try:
+        while held or not collector.done():
+            await arrived.wait()
+            arrived.clear()
+            read = b"".join(held)
+            held.clear()
+            if read:
+                yield read
+        collector.result()
+    finally:
+        if collector.cancel():
+            await asyncio.wait([collector])
+        if not collector.cancelled():
+            collector.exception()  # after the reader has left, it concerns nobody
+        del collector  # its error holds this frame, and with it the request

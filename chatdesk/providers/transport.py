@@ -3,7 +3,7 @@
 import asyncio
 import os
 import ssl
-from collections.abc import AsyncGenerator, AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from typing import Any, cast
 
@@ -15,7 +15,7 @@ from chatdesk.phrases import tr
 from chatdesk.providers import addresses, failures, proxies
 from chatdesk.providers.watchdog import Watchdog
 lazy from chatdesk.providers.client import make_client
-lazy from chatdesk.providers.pacing import PacedStream
+lazy from chatdesk.providers.pacing import PacedStream, by_read
 
 STANDING_HEADERS = {"User-Agent": "chatdesk", "Accept": "*/*", "Accept-Encoding": "identity"}
 
@@ -93,13 +93,11 @@ class Transport:
                 stream = (
                     response.aiter_bytes() if is_packed else cast("httpx.AsyncByteStream", response.stream)
                 )
-                chunks = cast("AsyncGenerator[bytes]", aiter(stream))
+                chunks = by_read(stream)
                 # It and its stream hold each other, and would keep the body until a full collection.
                 stack.callback(setattr, response, "stream", httpx.ByteStream(b""))
-                # The response must close first: an open one would make httpx's abandoned generators
-                # await while they are collected, which qasync cannot run, and the socket would leak.
-                stack.push_async_callback(chunks.aclose)
                 stack.push_async_callback(response.aclose)
+                stack.push_async_callback(chunks.aclose)  # qasync closes no abandoned generator
                 watchdog.heard()
                 if via and response.status_code == httpx.codes.PROXY_AUTHENTICATION_REQUIRED:
                     raise httpx.ProxyError("407 Proxy Authentication Required")

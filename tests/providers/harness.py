@@ -8,6 +8,7 @@ from pathlib import Path
 from chatdesk.model import Model, Outcome, Role, Text
 from chatdesk.providers import protocols
 from chatdesk.providers.events import Endpoint, ReasoningDelta, Request, Said, Sent, TextDelta, ToolCallDelta
+from chatdesk.providers.output import joined
 from chatdesk.providers.server import Access, Server
 from chatdesk.providers.transport import Transport
 
@@ -64,7 +65,7 @@ def decoded_events(protocol, *chunks):
     for chunk in chunks:
         decoder.feed(chunk)
     events.append(decoder.end())
-    return events
+    return list(joined(events))
 
 
 def decode(*chunks, protocol="openai"):

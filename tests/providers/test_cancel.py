@@ -89,7 +89,9 @@ def test_while_backing_off(server):
 
 def test_in_a_flood(server):
     response = server.will_stream().say(*["word "] * 5000)
-    stop_when(server.url, lambda events: len(events) > 50, response.hung_up.is_set)
+    stop_when(
+        server.url, lambda events: sum(len(each.text) for each in events) > 250, response.hung_up.is_set
+    )
 
 
 def test_text_that_was_held_back_is_released(server):

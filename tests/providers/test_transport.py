@@ -307,3 +307,12 @@ def test_a_body_that_is_compressed_unasked_is_read(server):
     server.will_stream(headers={"Content-Encoding": "gzip"}).send(body).end()
     assert result(exchange(server.url))["content"] == "Packed"
     assert server.requests[0].headers["Content-Type"] == "application/json"
+
+
+@pytest.mark.parametrize("ending", ["finish", "end"])
+def test_the_deltas_of_one_read_come_as_one_and_none_is_lost(server, ending):
+    words = [f"{n} " for n in range(3000)]
+    getattr(server.will_stream().say(*words), ending)()
+    *deltas, _ = exchange(server.url)
+    assert "".join(delta.text for delta in deltas) == "".join(words)
+    assert len(deltas) < len(words) / 3

@@ -8,9 +8,9 @@ from typing import Any, ClassVar
 from chatdesk.model import Failure, Outcome, Remedy, Usage
 from chatdesk.phrases import tr
 from chatdesk.providers.body import DONE, WHOLE, BodyDecoder, parse_json
-from chatdesk.providers.events import Emit, Finished
+from chatdesk.providers.events import Emit, Event, Finished
 from chatdesk.providers.failures import EXCERPT, message_in, server_message, unwrap
-from chatdesk.providers.output import Output
+from chatdesk.providers.output import Output, joined
 from chatdesk.providers.protocols.encoding import Json
 from chatdesk.providers.protocols.tool_calls import ToolCalls
 from chatdesk.providers.sse import SseEvent, TooLargeError, check_event_size
@@ -27,8 +27,9 @@ class BaseDecoder(ABC):
         self.done = False  # nothing more needs to be read
         self.error: Json = {}  # the document in which the server reported one
         self._body = BodyDecoder()
-        self._output = Output(emit)
-        self._calls = ToolCalls(emit, self._output)
+        self._emit, self._deltas = emit, list[Event]()
+        self._output = Output(self._deltas.append)
+        self._calls = ToolCalls(self._deltas.append, self._output)
         self._finish = ""
         self._usage: Usage | None = None
         self._failure: Failure | None = None
@@ -41,11 +42,13 @@ class BaseDecoder(ABC):
     def feed(self, chunk: bytes) -> None:
         if not self.done:
             self._take_all(self._body.feed(chunk))
+            self._hand_on()
 
     def flush(self) -> None:
         """Emit text that was held back in case it began a tag or a surrogate pair."""
         self._output.flush()
         self._calls.flush()
+        self._hand_on()
 
     def end(self) -> Finished:
         if not self.done:
@@ -54,6 +57,7 @@ class BaseDecoder(ABC):
         outcome = self._outcome()
         if outcome is Outcome.TOOL_CALLS:
             self._calls.end()
+            self._hand_on()
         elif outcome is Outcome.ERROR and not self._failure:
             self._fail(tr("The server ended the reply with: {}").format(self._finish[:EXCERPT]))
         replay = outcome.is_whole and self._replay()
@@ -69,6 +73,11 @@ class BaseDecoder(ABC):
     @abstractmethod
     def _replay(self) -> Any:
         """What must go back to the model, if anything does."""
+
+    def _hand_on(self) -> None:
+        for delta in joined(self._deltas):
+            self._emit(delta)
+        self._deltas.clear()
 
     def _keep(self, value: Any) -> Any:
         """Count what is held for the replay, which is limited as one event is."""
