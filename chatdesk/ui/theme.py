@@ -85,6 +85,10 @@ def sheet(name: str) -> str:
 _chosen_fonts = {False: "", True: ""}  # by whether it is for code
 
 
+def has_own_code_font() -> bool:
+    return bool(_chosen_fonts[True])
+
+
 def _families(mono: bool, han: str) -> list[str]:
     return list(filter(None, (_chosen_fonts[mono], *_system_families(mono, han))))
 

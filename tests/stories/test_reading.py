@@ -29,6 +29,13 @@ def open_long_chat(user, count):
     user.window.workspace.open_chat("long")
 
 
+def is_as_if_painted_afresh(user):
+    patched, viewport = user.pixels(), user.view.viewport()
+    area = QRect(viewport.mapTo(user.window, QPoint()), viewport.size())
+    viewport.repaint()  # the window's own would leave out this opaque child
+    return patched.copy(area) == user.pixels().copy(area)
+
+
 def test_the_view_follows_a_reply_only_from_the_bottom(user, server):
     reply = server.will_stream().say(LINES)
     user.sends("Go")
@@ -128,12 +135,31 @@ def test_streaming_leaves_the_same_pixels_as_painting_afresh(user, server):
         user.pixels()
     reply.finish()
     user.waits_for_the_reply()
-    area = QRect(user.view.mapTo(user.window, QPoint()), user.view.viewport().size())
     for pixels in (0, -37, -300, 120):
         user.swipes(pixels)
-        patched = user.pixels().copy(area)
-        user.window.repaint()
-        assert patched == user.pixels().copy(area)
+        assert is_as_if_painted_afresh(user)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Some **bold words**, `a chip that wraps` and [a link](https://example.com) in 中文 😀, かな. " * 12,
+        "- [x] A task, *whose stress closes " + "only after several lines " * 9 + "at* last\n  and\n  on\n\n",
+        "> Words of a quote " * 14 + "שלום (עולם) 12 " * 9 + "\n> | a |\n> |---|\n",
+        "```js\n" + 'call(12, "text"); ' * 20 + "/* a\nlong\ncomment é */\nreturn\n" * 4 + "```\n",
+        "One\ntwo\nthree\nand a heading\n===\n\n[late] is\na link\nafter all\n\n[late]: https://example.com\n",
+    ],
+    ids=["paragraph", "item", "quote", "code", "afterthoughts"],
+)
+def test_each_frame_of_a_growing_block_is_as_if_painted_afresh(user, server, text):
+    reply = server.will_stream()
+    user.sends("Go")
+    user.waits_until(reply.asked.is_set)
+    for end in range(17, len(text) + 17, 17):
+        reply.say(text[end - 17 : end])
+        user.waits_until(lambda end=end: user.view.branch.bubble(1).snapshot().text == text[:end])
+        user.view.refresh()
+        assert is_as_if_painted_afresh(user), text[:end]
 
 
 def test_reasoning_is_folded_until_opened(user, server):
@@ -166,6 +192,18 @@ def test_formulas_are_set_and_a_broken_one_shows_its_source(user, server):
     assert not good.cells
     assert good.height > 30
     assert broken.cells
+
+
+def test_formulas_that_race_past_are_set_once_the_reply_ends(user, server):
+    reply = server.will_stream()
+    user.sends("Go")
+    for batch in range(10):
+        reply.say(*(f"$$x_{{{batch}}}^{{{n}}}$$\n\n" for n in range(30)), f"Batch {batch}.\n\n")
+        user.waits_to_see(f"Batch {batch}.")
+    reply.finish()
+    user.waits_for_the_reply()
+    user.waits_until(lambda: not any(placed.row.awaited for placed in user.view.stack.placed), seconds=60)
+    assert "x_{" not in user.screen()
 
 
 def test_find_counts_and_visits_matches_that_were_never_laid_out(user):

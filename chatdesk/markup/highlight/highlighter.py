@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_right
+from functools import lru_cache
 from time import perf_counter
 
 from chatdesk.markup.highlight.colours import Colour
@@ -11,7 +12,7 @@ from chatdesk.markup.highlight.steps import Grammar
 from chatdesk.markup.highlight.watchdog import time_limit
 lazy from chatdesk.markup.pieces import Code
 
-Run = tuple[int, int, Colour]
+Runs = tuple[tuple[int, int, Colour], ...]
 
 _CALL_SECONDS = 0.002  # after this, a call starts no further pass
 _PASS_SECONDS = 0.02  # a pass that takes this long has blown up
@@ -34,24 +35,22 @@ class Highlighter:
         self._checkpoint = Checkpoint()
         self._failures = 0  # in a row
 
-    def colours(self, index: int) -> list[Run] | None:
+    def colours(self, index: int) -> Runs | None:
         """The coloured runs within a stretch, or None if the caller has to ask again."""
         if not self._grammar.done():
             return None
         if not (grammar := self._grammar.result()):
-            return []
+            return ()
         self._measure()
         start, end = self._starts[index : index + 2]
         if start >= _COLOURED:
-            return []
+            return ()
         deadline = perf_counter() + _CALL_SECONDS
         while len(self._paint) < min(end + MARGIN, self._starts[-1]) and self._failures < _TRIES:
             if perf_counter() > deadline:
                 return None
             self._lex_more(grammar)
-        return [
-            (run.start(), run.end(), _COLOURS[run[0][0]]) for run in _RUN.finditer(self._paint[start:end])
-        ]
+        return _runs(bytes(self._paint[start:end]))
 
     def _measure(self) -> None:
         del self._starts[max(1, len(self._starts) - _UNSETTLED) :]
@@ -72,3 +71,8 @@ class Highlighter:
             self._failures += 1
         else:
             self._paint[start:], self._checkpoint, self._failures = paint, checkpoint, 0
+
+
+@lru_cache(maxsize=32)  # while a block grows, each stretch in sight is asked about again and again
+def _runs(paint: bytes) -> Runs:
+    return tuple((run.start(), run.end(), _COLOURS[run[0][0]]) for run in _RUN.finditer(paint))

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
-from PySide6.QtCore import QIODevice, QMarginsF, QSaveFile
+from PySide6.QtCore import QIODevice, QMarginsF, QRectF, QSaveFile
 from PySide6.QtGui import QPageLayout, QPainter, QPdfWriter
 
 from chatdesk.markup.spans import Span
@@ -108,7 +108,7 @@ class _Printer:
         self._painter.save()
         self._painter.translate(0, self._y)
         self._painter.scale(scale, scale)
-        row.paint(self._painter, ())
+        row.paint(self._painter, (), QRectF(0, 0, 1, row.height))
         for control in (each for each in row.controls if each.action is Action.FOLD):
             control.paint(self._painter, self.look, hovered=False, done=False)
         self._painter.restore()

@@ -1,6 +1,6 @@
 """Paints a layout. After a change it moves the pixels that are still right, and repaints only the rest."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import groupby
 from operator import attrgetter
 from typing import NamedTuple
@@ -54,23 +54,27 @@ class Canvas:
             return
         if moved:
             self._widget.scroll(0, moved, area)
-        before = {(was.placed.y + moved, row.height): was for row, was in old.items()}
+        before = {_stand(was, moved): was for was in old.values()}
         for row, now in self._shown.items():
             placed = now.placed
-            was = before.pop((placed.y, row.height), None)
-            if not was or (was.placed.slot, was.placed.x, was.ringed) != (placed.slot, placed.x, now.ringed):
+            if not (was := before.pop(_stand(now, 0), None)):
                 self._update_around(placed, 0, area)
-                if was:
-                    self._update_around(was.placed, moved, area)
-            elif was.placed.row is not row or was[1:] != now[1:]:  # in a bubble that kept its shape
-                self._widget.update(area.left(), placed.y - _SPILL, area.width(), row.height + 2 * _SPILL)
+            elif was.placed.row is not row or was[1:] != now[1:]:
+                shared = row.height_shared(was.placed.row) if was[1:] == now[1:] else 0
+                if was.placed.row.height == row.height:  # the bubble has kept its shape
+                    self._update(area, placed.y + shared - _SPILL, placed.bottom + _SPILL)
+                else:
+                    self._update_around(placed, 0, area, shared)
+                    self._update_around(was.placed, moved, area, shared)
         for was in before.values():
             self._update_around(was.placed, moved, area)
 
-    def _update_around(self, placed: Placed, shift: int, area: QRect) -> None:
+    def _update_around(self, placed: Placed, shift: int, area: QRect, shared: int = 0) -> None:
         reach = AVATAR if placed.slot.place == HEAD else _BLEED
-        top, height = placed.y + shift - _BLEED, placed.row.height + _BLEED + reach
-        self._widget.update(area.left(), top, area.width(), height)
+        self._update(area, placed.y + shift + shared - _BLEED, placed.bottom + shift + reach)
+
+    def _update(self, area: QRect, top: int, bottom: int) -> None:
+        self._widget.update(area.left(), top, area.width(), bottom - top)
 
     def paint(self, area: QRect, look: Look) -> None:
         with QPainter(self._widget) as painter:
@@ -78,17 +82,14 @@ class Canvas:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             if not self._shown:
                 self._paint_greeting(painter, look)
-            start, end = area.top() - _SPILL, area.bottom() + _SPILL
-
-            def is_stale(top: int, bottom: int) -> bool:
-                return top <= end and start < bottom
-
+            stale = range(area.top() - _SPILL, area.bottom() + _SPILL + 1)
             for _, rows in groupby(self._shown.values(), key=attrgetter("placed.bubble")):
-                self._paint_bubble(painter, list(rows), is_stale, look)
+                self._paint_bubble(painter, list(rows), stale, look)
 
-    def _paint_bubble(
-        self, painter: QPainter, rows: list[Shown], is_stale: Callable[[int, int], bool], look: Look
-    ) -> None:
+    def _paint_bubble(self, painter: QPainter, rows: list[Shown], stale: range, look: Look) -> None:
+        def is_stale(top: int, bottom: int) -> bool:
+            return top < stale.stop and stale.start < bottom
+
         c, first, last = look.colours, rows[0].placed, rows[-1].placed
         if not is_stale(first.y, last.bottom):
             return
@@ -109,7 +110,7 @@ class Canvas:
         for placed, marks, hovered, done, _, stop in rows:
             if is_stale(placed.y, placed.y + placed.row.height):
                 painter.translate(placed.x, placed.y)
-                placed.row.paint(painter, marks)
+                placed.row.paint(painter, marks, QRectF(0, stale.start - placed.y, placed.width, len(stale)))
                 for control in placed.row.controls:
                     control.paint(painter, look, hovered=control is hovered, done=control is done)
                 if stop:
@@ -126,3 +127,9 @@ class Canvas:
             painter.setFont(theme.font(size))
             painter.setPen(ink)
             painter.drawText(QRectF(0, y + top, width, 32), Qt.AlignmentFlag.AlignHCenter, text)
+
+
+def _stand(shown: Shown, shift: int) -> tuple[object, ...]:
+    """A row that stands as another did takes over its pixels."""
+    placed = shown.placed
+    return placed.y + shift, placed.x, placed.slot, shown.ringed

@@ -1,6 +1,7 @@
 """Has the formulas that are in sight typeset in the background, keeps the results, and paints them."""
 
 import asyncio
+import time
 from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
 from math import ceil
@@ -18,6 +19,8 @@ Source = tuple[str, bool]  # the TeX, and whether it is displayed
 SCALE = 1.14  # the math font is smaller than a text font of the same size
 _KEPT = 1000
 _PATIENT_MS = 120
+_RACING_MS = 1000  # often enough to keep the process ready
+_GLIMPSE_SECONDS = 0.5  # formulas race if they pass through the view in less
 
 
 class Formulas:
@@ -25,21 +28,24 @@ class Formulas:
         self.known = Recent[Source, Formula | None](_KEPT)  # None: it cannot be set
         self._arrived = arrived
         self.typesetter, self._owns_typesetter = borrowed or Typesetter(), not borrowed
-        self._wanted: Sequence[Source] = ()
+        self._wanted: dict[Source, float] = {}  # each with the time that it came into sight
         self._asked: dict[Source, asyncio.Future[Formula | None]] = {}
-        self._pause = QTimer(singleShot=True, interval=_PATIENT_MS)
+        self._pause = QTimer(singleShot=True)
         self._pause.timeout.connect(self._ask_for_one)
 
     def want(self, sources: Sequence[Source], *, fleeting: bool) -> None:
-        """Set these and no others. `fleeting` ones may soon scroll away, so they get little of the CPU."""
-        self._wanted = sources
+        """Set these and no others, in order. `fleeting` ones, newest first, get little of the CPU."""
+        now, before = time.monotonic(), self._wanted
+        self._wanted = {source: before.get(source, now) for source in sources}
         for source in self._asked.keys() - sources:
             self._asked.pop(source).cancel()
         if not fleeting:
             for source in sources:
                 self._ask(source)
         elif sources and not self._pause.isActive():
-            self._pause.start()
+            passed = set([*before][1:]).difference(sources, self.known)  # the newest may only have grown
+            is_race = any(now - before[source] < _GLIMPSE_SECONDS for source in passed)
+            self._pause.start(_RACING_MS if is_race else _PATIENT_MS)
 
     def close(self) -> None:
         self.want((), fleeting=False)
@@ -48,7 +54,7 @@ class Formulas:
 
     def _ask_for_one(self) -> None:
         if self._wanted:
-            self._ask(self._wanted[-1])
+            self._ask(next(iter(self._wanted)))
 
     def _ask(self, source: Source) -> None:
         if source not in self._asked and source not in self.known:

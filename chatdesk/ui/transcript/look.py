@@ -1,5 +1,6 @@
 """The transcript's measures, and its fonts at one zoom."""
 
+import re
 from functools import cache, cached_property
 
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QTextCharFormat
@@ -17,6 +18,7 @@ MESSAGE_GAP = 12
 BLOCK_GAP = 8
 
 _HEADING_SIZES = (21, 18, 16, 15, 14, 14)
+_KANA = re.compile("[\u3041-\u30fa]")
 
 
 class Face:
@@ -29,9 +31,15 @@ class Face:
         )
         self.font.setBold(bold)
         self.japanese_font.setBold(bold)
+        self.ascii_font = QFont(self.font)
+        if mono and not theme.has_own_code_font():  # in a font of one's own, one may want the ligatures
+            self.ascii_font.setStyleStrategy(QFont.StyleStrategy.PreferNoShaping)  # half the time of layout
         self.metrics = QFontMetricsF(self.font)
         self.line = round(size * leading)
         self.baseline = round((self.line + self.metrics.ascent() - self.metrics.descent()) / 2)
+
+    def font_for(self, text: str) -> QFont:
+        return self.ascii_font if text.isascii() else self.japanese_font if _KANA.search(text) else self.font
 
 
 class Look:

@@ -36,7 +36,7 @@ from chatdesk.ui.words import tr
 lazy from chatdesk.ui.attachments.thumbnails import Thumbnails
 lazy from chatdesk.ui.transcript.accessible import Narrator
 
-_GATHER_MS = 3  # for the rest of a frame's deltas, which are decoded right after the first
+_BREATH_MS = 3  # between frames that catch up, for keys
 _SHORTEST_FRAME_MS = 24
 _COUNTDOWN_MS = 200
 _GLIDE_MS = 16
@@ -129,7 +129,7 @@ class Transcript(QAbstractScrollArea):
             self._due = True
             self.grew.emit()
             since = round(1000 * (time.monotonic() - self._refreshed))
-            self._frame.start(max(_GATHER_MS, _SHORTEST_FRAME_MS - since))
+            self._frame.start(max(0, _SHORTEST_FRAME_MS - since))
 
     def refresh(self) -> None:
         self.stack.width, self.stack.height = self.width(), self.viewport().height()
@@ -275,10 +275,12 @@ class Transcript(QAbstractScrollArea):
         self._narrate()
         self.latest.setVisible(stack.bookmark is not None and not stack.pinned)
         awaited = [source for placed in stack.placed for source in placed.row.awaited]
-        self._formulas.want(awaited, fleeting=stack.bookmark is None and stack.branch.is_live)
+        if follows := stack.bookmark is None:
+            awaited.reverse()  # once set they are taller, and push the upper ones out of sight
+        self._formulas.want(awaited, fleeting=follows and stack.branch.is_live)
         reply = stack.placed[-1].bubble.reply if stack.placed else None
         if stack.rows.unsettled:
-            self._frame.start(_GATHER_MS)
+            self._frame.start(_BREATH_MS)
         elif reply and isinstance(reply.waiting, Retrying):
             self._frame.start(_COUNTDOWN_MS)
 

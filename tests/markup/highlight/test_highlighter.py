@@ -38,7 +38,7 @@ def visible(text, colours):
 def runs_of(lighter, index):
     while (runs := lighter.colours(index)) is None:
         pass
-    return runs
+    return list(runs)
 
 
 def painted(lighter, code):

@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtGui import QPixmap
 
 from chatdesk.chat.reply import MORE_ROUNDS
-from chatdesk.markup.highlight import Highlighter
+from chatdesk.markup.highlight import Highlighter, Runs
 from chatdesk.model import Attachment, ToolCall, ToolResult
 from chatdesk.recent import Recent
 from chatdesk.ui.transcript.bubble import FOLD, FOOT, HEAD, NOTE, Bubble, Slot
@@ -15,7 +15,7 @@ from chatdesk.ui.transcript.look import BLOCK_GAP, Look
 from chatdesk.ui.transcript.rows import cards, edges, files, notes
 from chatdesk.ui.transcript.rows.columns import column_widths
 from chatdesk.ui.transcript.rows.controls import Action
-from chatdesk.ui.transcript.rows.pieces import Colours, Inputs, PieceRow, indents
+from chatdesk.ui.transcript.rows.pieces import Inputs, PieceRow, indents
 from chatdesk.ui.transcript.rows.row import Row
 lazy from chatdesk.markup.pieces import Code, Kind, Piece, Table
 
@@ -44,7 +44,7 @@ class RowMaker:
         self._formulas = formulas
         self._rows = Recent[Hashable, tuple[object, Row]](_ROWS_KEPT)
         self._highlighters: Recent[Code, Highlighter] = Recent(32)
-        self._coloured: Recent[tuple[Piece, int], Colours] = Recent(64)
+        self._coloured: Recent[tuple[Piece, int], Runs] = Recent(64)
         self._columns: Recent[tuple[Table, int], tuple[list[str], tuple[int, ...]]] = Recent(32)
         self._widths = Recent[tuple[int, int], int](64)
 
@@ -178,7 +178,7 @@ class RowMaker:
 
         return self._cached(key, build, (inputs, is_last and section.folds))
 
-    def _colours(self, piece: Piece, code: Code) -> Colours:
+    def _colours(self, piece: Piece, code: Code) -> Runs:
         """Later code can recolour a piece, so it is asked about again whenever its block gains another."""
         key = (piece, len(code.stretches))
         if (colours := self._coloured.use(key)) is None:
@@ -187,7 +187,7 @@ class RowMaker:
             if (found := highlighter.colours(piece.index)) is None:
                 self.unsettled = True
                 return ()
-            colours = self._coloured[key] = tuple(found)
+            colours = self._coloured[key] = found
         return colours
 
     def _column_widths(self, table: Table, piece: Piece, width: int) -> tuple[int, ...]:

@@ -8,7 +8,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
 
 from chatdesk import markup
-from chatdesk.markup.highlight import Colour
+from chatdesk.markup.highlight import Runs
 from chatdesk.markup.spans import Span, Style, shown
 from chatdesk.ui.transcript.formulas import SCALE, Formulas, paint_formula
 from chatdesk.ui.transcript.look import BLOCK_GAP, CARD_RADIUS, Face, Look
@@ -22,8 +22,6 @@ lazy from chatdesk.markup.pieces import Item, Kind, Quote
 
 if TYPE_CHECKING:  # a class's fields would resolve a lazy import
     from chatdesk.markup.pieces import Piece
-
-Colours = tuple[tuple[int, int, Colour], ...]
 
 CELL_GAP = 24
 
@@ -49,7 +47,7 @@ class Inputs(NamedTuple):
     aside: bool  # it is reasoning
     live: bool  # the reply is growing here
     columns: tuple[int, ...] = ()
-    colours: Colours = ()
+    colours: Runs = ()
     sideways: int = 0
     carded: bool = False  # it is the arguments or the result in a tool call's card, which draws the frame
 
@@ -90,6 +88,9 @@ class PieceRow:
         if inputs.aside:
             self.row.under.append(shapes.bar(QRectF(3, 0, 2, self.row.height), c.line))
         self._mark_containers(margin, steps)
+        if piece.kind in (Kind.PARAGRAPH, Kind.CODE):
+            block = (piece.kind, piece.index, piece.code, piece.nest, piece.opens)
+            self.row.setting = (*block, look, self._top, inputs.width, inputs.aside, inputs.carded)
 
     def _box(
         self, spans: list[Span], width: float, face: Face, align: Qt.AlignmentFlag | None = None

@@ -53,6 +53,7 @@ class Row:
     slider: QRectF | None = None  # where its sideways scroll bar is
     card: Card | None = None  # its stretch of a code block or a tool call
     said: str = ""  # what it paints beside its cells and controls, for a screen reader
+    setting: object = None  # of a row that is one text: all else that its top depends on
 
     def add(self, box: TextBox, x: float, y: float, offset: int = 0) -> None:
         self.cells.append(Cell(box, QPointF(x, y), offset))
@@ -101,7 +102,16 @@ class Row:
         """Where the table column that holds an offset begins."""
         return max((left for start, left in self.columns if start <= offset), default=0)
 
-    def paint(self, painter: QPainter, marks: Sequence[Mark]) -> None:
+    def height_shared(self, earlier: Row) -> int:
+        """How much of its top looks just as that of the row which it replaces."""
+        if self.setting is None or self.setting != earlier.setting:
+            return 0
+        box, origin, _ = self.cells[0]
+        shared = box.height_shared(earlier.cells[0].box)
+        return shared and int(origin.y()) + shared
+
+    def paint(self, painter: QPainter, marks: Sequence[Mark], stale: QRectF) -> None:
+        """Lines of text outside `stale` may be left out."""
         for draw in self.under:
             draw(painter)
         if self.clip:
@@ -111,7 +121,8 @@ class Row:
                 for _, _, colour in marks:
                     painter.fillRect(self.clip, colour)
         for box, origin, offset in self.cells:
-            box.paint(painter, origin, self.ink, [(a - offset, b - offset, colour) for a, b, colour in marks])
+            own = [(start - offset, end - offset, colour) for start, end, colour in marks]
+            box.paint(painter, origin, self.ink, own, stale)
         for draw in self.over:
             draw(painter)
         if self.clip:

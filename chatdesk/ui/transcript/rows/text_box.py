@@ -33,7 +33,6 @@ Tint = tuple[int, int, QTextCharFormat]
 
 _STAND_IN = "x"  # invisible, and spaced out to the width of the formula that is painted over it
 _SMALLEST_FORMULA = 0.7  # one that would have to shrink further to fit shows its source, which wraps
-_KANA = re.compile("[\u3041-\u30fa]")
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 
 
@@ -85,9 +84,8 @@ class TextBox:
         )
         if "\t" in text:
             option.setTabStopDistance(4 * face.metrics.horizontalAdvance(" "))
-        self._layout = QTextLayout(
-            text.replace("\n", "\u2028"), face.japanese_font if _KANA.search(text) else face.font
-        )
+        self._composed, self._formats, self._font = text, formats, face.font_for(text)
+        self._layout = QTextLayout(text.replace("\n", "\u2028"), self._font)
         self._layout.setTextOption(option)
         self._layout.setCacheEnabled(True)
         if formats:
@@ -147,12 +145,23 @@ class TextBox:
         end = self.text.find("\n", offset)
         return self.text.rfind("\n", 0, offset) + 1, len(self.text) if end < 0 else end
 
-    def paint(self, painter: QPainter, origin: QPointF, ink: QColor, marks: Iterable[Mark]) -> None:
+    def height_shared(self, earlier: TextBox) -> int:
+        """That of the lines which look as they did in a box that has since grown into this one."""
+        last = len(earlier._lines) - 1
+        if not 0 < last < len(self._lines) or self._inlines or earlier._inlines:
+            return 0
+        if _RIGHT_TO_LEFT.search(self._composed) or _RIGHT_TO_LEFT.search(earlier._composed):
+            return 0  # later words can turn earlier ones round
+        return self._tops[last] if self._above(last) == earlier._above(last) else 0
+
+    def paint(
+        self, painter: QPainter, origin: QPointF, ink: QColor, marks: Iterable[Mark], stale: QRectF
+    ) -> None:
         for rect in self._chip_rects:
             fill_rounded(painter, rect.translated(origin), 4, self._look.colours.chip)
         painter.setPen(ink)
         painter.setBrush(ink)  # in a PDF, emoji take the brush's transparency
-        self._layout.draw(painter, origin)
+        self._layout.draw(painter, origin, [], stale)
         self._paint_marks(painter, origin, marks)
         for inline in self._inlines:
             number = self._line_of(inline.at)
@@ -161,6 +170,12 @@ class TextBox:
                     round(rect.left()), self._baselines[number] - rise(inline.formula, inline.em)
                 )
                 paint_formula(painter, inline.formula, origin + corner, inline.em, ink)
+
+    def _above(self, line: int) -> tuple[object, ...]:
+        """All that decides the look of the lines above one."""
+        cut = self._lines[line].textStart()
+        formats = [(start, min(end, cut), look) for start, end, look in self._formats if start < cut]
+        return cut, self._font, self._composed[:cut], formats
 
     def _paint_marks(self, painter: QPainter, origin: QPointF, marks: Iterable[Mark]) -> None:
         """Marked text is written again in the plain ink, as links and code would be too faint on a mark."""
