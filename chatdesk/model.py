@@ -286,7 +286,8 @@ class Desk:
 
 def estimate_lines(text: str) -> int:
     """About how tall a message is, with its bubble, before it has been laid out."""
-    return 3 + text.count("\n") + len(text) // 120
+    sample = text[:1_000_000]
+    return 3 + sample.count("\n") * len(text) // (len(sample) or 1) + len(text) // 120
 
 
 TOKEN_BYTES = 3.5  # between what English, code and Chinese take in today's tokenizers

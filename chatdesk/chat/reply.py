@@ -29,6 +29,7 @@ from chatdesk.providers.events import (
     TextDelta,
     ToolCallDelta,
 )
+from chatdesk.store import long_text
 from chatdesk.store.requests import Record
 
 Cursor = dict[int, int]  # how many deltas of each part a reader has had
@@ -139,6 +140,10 @@ class Reply:
                 assert_never(event)
         self._changed()
 
+    async def finish(self, finished: Finished) -> None:
+        self._final_parts = tuple([part.make(await long_text.joined(part.deltas)) for part in self._parts])
+        self.take(finished)
+
     def add(self, part: Part) -> None:
         match part:
             case ToolCall():
@@ -171,20 +176,18 @@ class Reply:
             question.set_result(answer)
 
     def read(self, cursor: Cursor) -> list[tuple[int, Part]]:
-        """What each part has gained since `cursor`, which moves on, by the part's place."""
-        gains = []
+        """What each part has gained since `cursor`, which moves on, by place. A long gain comes in runs."""
+        gains: list[tuple[int, Part]] = []
         for place, part in enumerate(self._parts):
             if (seen := cursor.get(place, 0)) < len(part.deltas):
-                gains.append((place, part.make("".join(part.deltas[seen:]))))
+                gains += ((place, part.make(run)) for run in long_text.runs(part.deltas[seen:]))
                 cursor[place] = len(part.deltas)
         return gains
 
     def message(self) -> Message:
         """All of it so far."""
         finished = self.finished or Finished(Outcome.INTERRUPTED)
-        parts = self._final_parts or tuple(part for _, part in self.read({}))
-        if self.finished:
-            self._final_parts = parts
+        parts = self._final_parts or tuple(part.make("".join(part.deltas)) for part in self._parts)
         return replace(
             self.stored,
             parts=parts,

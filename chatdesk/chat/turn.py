@@ -39,7 +39,7 @@ class Turn:
         self.order = order
         self.reply: Reply | None = None
         self._db, self._connect, self._chat_id = db, connect, chat_id
-        self._work: asyncio.Task[None] | None = None
+        self._work: asyncio.Task[Finished] | None = None
         self._stopped = False
         self._saved: Cursor = {}
         self._saved_records: list[Record] = []
@@ -56,27 +56,27 @@ class Turn:
         """Returns once `reply` is finished, whatever happened."""
         self.reply = reply
         reply.notes |= dict.fromkeys(self.order.notes)
+        finished = Finished(Outcome.STOPPED)
         if not self._stopped:
             self._work = asyncio.create_task(self._answer(reply))
             while (await asyncio.wait([self._work], timeout=SAVE_SECONDS))[1]:
                 with suppress(UserError):  # tried again next time, and reported if the last write fails too
                     await self._save(reply)
             with suppress(asyncio.CancelledError):
-                self._work.result()  # until this is taken, its traceback keeps the request in memory
-        if not reply.finished:
-            self._finish(reply, Finished(Outcome.STOPPED))
+                finished = self._work.result()  # until this is taken, a traceback keeps the request in memory
+        self._record(reply)
+        usages = [astuple(record.usage) for record in reply.records if record.usage]
+        usage = Usage(*map(sum, zip(*usages, strict=True))) if usages else None
+        await reply.finish(replace(finished, usage=usage))
 
-    async def _answer(self, reply: Reply) -> None:
+    async def _answer(self, reply: Reply) -> Finished:
         try:
-            finished = await self._converse(reply)
+            return await self._converse(reply)
         except UserError as error:
-            finished = Finished(Outcome.ERROR, failure=Failure(str(error)))
+            return Finished(Outcome.ERROR, failure=Failure(str(error)))
         except Exception as error:
             logging.exception("A request failed unexpectedly")
-            finished = Finished(
-                Outcome.ERROR, failure=Failure(tr("Unexpected {}.").format(type(error).__name__))
-            )
-        self._finish(reply, finished)
+            return Finished(Outcome.ERROR, failure=Failure(tr("Unexpected {}.").format(type(error).__name__)))
 
     async def _converse(self, reply: Reply) -> Finished:
         order, calls = self.order, None
@@ -156,11 +156,6 @@ class Turn:
             record = replace(self._recipe, sent=reply.sent).record(len(reply.records) - 1, self.order.target)
             waited, seconds = reply.timings
             reply.records[-1] = replace(record, usage=usage, waited_seconds=waited, output_seconds=seconds)
-
-    def _finish(self, reply: Reply, finished: Finished) -> None:
-        self._record(reply)
-        usages = [astuple(record.usage) for record in reply.records if record.usage]
-        reply.take(replace(finished, usage=Usage(*map(sum, zip(*usages, strict=True))) if usages else None))
 
     async def _save(self, reply: Reply) -> None:
         async with self._saving:

@@ -74,7 +74,10 @@ class Document:
             return [[Span(visible(piece.text), Style.MATH)]]
         if self.typed:
             return [typed_spans(piece.text)]
-        return [markdown_spans(source, self._scanner.sheet.links) for source in piece.cells or (piece.text,)]
+        return [self.inline_spans(source) for source in piece.cells or (piece.text,)]
+
+    def inline_spans(self, source: str) -> list[Span]:
+        return markdown_spans(source, self._scanner.sheet.links)
 
     def _scan_line(self, line: str) -> None:
         if len(line) > LINE_SIZE:

@@ -177,7 +177,9 @@ class Bench:
 
     async def blocks(self):
         clipboard, control = QApplication.clipboard(), Qt.KeyboardModifier.ControlModifier
-        async with self.longest_block("sending in that chat"):
+        async with self.longest_block("opening that chat, then sending in it"):
+            self.window.workspace.open_chat("long")
+            await asyncio.sleep(0.1)
             self.send("Hello", chat="long")
             await self.settle()
         async with self.longest_block("finding in it"):

@@ -5,6 +5,7 @@ from base64 import b64encode
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from io import BytesIO
+from itertools import batched
 from typing import Any
 
 from chatdesk.model import Media
@@ -13,6 +14,7 @@ Json = dict[str, Any]
 Dialect = Mapping[str, Any]
 
 _STEP = 3 * 2**16  # whole groups of Base64
+_BATCH = 32  # short messages in one step
 _DEEPEST = 8  # media lie no deeper than this, and what does is written in one step
 _write = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
@@ -65,17 +67,28 @@ def _pieces(value: Any, depth: int) -> Iterator[str]:
         yield '"'
         yield from (_write(value[at : at + _STEP])[1:-1] for at in range(0, len(value), _STEP))
         yield '"'
-    elif isinstance(value, dict) and all(type(item) is str and len(item) < _STEP for item in value.values()):
-        yield _write(value)  # most messages
+    elif _is_short(value):
+        yield _write(value)
     elif isinstance(value, dict) and value and depth < _DEEPEST:
         for place, (name, item) in enumerate(value.items()):
             yield f"{',' if place else '{'}{_write(name)}:"
             yield from _pieces(item, depth + 1)
         yield "}"
     elif isinstance(value, list) and value and depth < _DEEPEST:
-        for place, item in enumerate(value):
-            yield "," if place else "["
-            yield from _pieces(item, depth + 1)
+        for place, batch in enumerate(batched(value, _BATCH, strict=False)):
+            if all(map(_is_short, batch)):
+                yield ("," if place else "[") + _write(batch)[1:-1]
+                continue
+            for number, item in enumerate(batch):
+                yield "," if place or number else "["
+                yield from _pieces(item, depth + 1)
         yield "]"
     else:
         yield _write(value)
+
+
+def _is_short(value: Any) -> bool:
+    """Most messages are."""
+    return type(value) is dict and all(
+        type(item) is str and len(item) < _STEP // _BATCH for item in value.values()
+    )

@@ -1,4 +1,4 @@
-"""The settings dialog: a list of pages, each built when it is first shown."""
+"""The settings dialog: a list of pages, each built when it is shown."""
 
 from collections.abc import Callable, Mapping
 
@@ -70,4 +70,7 @@ class SettingsDialog(Dialog):
             self._pages.addWidget(area)  # first, as each new parent styles all that is inside again
             area.setWidget(self._makers[row]())
         self._pages.setCurrentWidget(self._made[row])
+        # One that never had the focus holds no input, and would only slow a change of theme or font.
+        for glanced in [key for key, area in self._made.items() if key != row and not area.focusWidget()]:
+            self._made.pop(glanced).deleteLater()
         return self._made[row]

@@ -127,7 +127,7 @@ class Actions(QObject):
 
         async def copy() -> None:
             if made := await asyncio.to_thread(make, *arguments):
-                clipboard.put(*made)
+                clipboard.put(made[0], clipboard.rich(made[1:]))
 
         self._tasks.start(copy())
 
@@ -137,7 +137,7 @@ class Actions(QObject):
         else:
             self.quoted.emit(bubble.snapshot().text)
 
-    def _with_selection(self, use: Callable[[str, str], None]) -> None:
+    def _with_selection(self, use: Callable[[str, bytes], None]) -> None:
         branch, selection = self._view.branch, self._view.marks.selection
 
         async def read() -> None:

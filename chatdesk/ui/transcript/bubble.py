@@ -30,6 +30,7 @@ HEAD, NOTE, FOOT = -1, 2**30, 2**30 + 1
 FOLD = -1  # the `piece` of the line that opens and closes a part
 
 _SCAN_SECONDS = 0.008
+_HUGE = 1_000_000  # characters: reading so many from the store is work enough for one frame
 _FIXED_ROW = 40  # a row with no text weighs on the scroll bar like so many characters
 
 
@@ -151,7 +152,8 @@ class Bubble:
 
     def scan(self) -> None:
         """Do a few milliseconds of work on the parts that are open."""
-        deadline = time.perf_counter() + _SCAN_SECONDS
+        is_just_read = not self.count and self.size > _HUGE
+        deadline = time.perf_counter() + (0 if is_just_read else _SCAN_SECONDS)
         opened = (section for place, section in enumerate(self.sections) if self.is_open(place))
         steps = (step for section in opened for step in section.scan(None if self.reply else self.message))
         self.behind = any(time.perf_counter() > deadline for _ in steps)

@@ -12,25 +12,31 @@ from chatdesk.ui.transcript.branch import Branch
 from chatdesk.ui.transcript.bubble import Bubble
 
 
-def put(text: str, html: str = "", mode: QClipboard.Mode = QClipboard.Mode.Clipboard) -> None:
+def put(text: str, html: bytes = b"", mode: QClipboard.Mode = QClipboard.Mode.Clipboard) -> None:
     data = QMimeData()
     data.setText(text)
     if html:
-        data.setHtml(f'<meta charset="utf-8">{html}')
+        data.setData("text/html", html)
     QGuiApplication.clipboard().setMimeData(data, mode)
+
+
+def rich(fragments: Iterable[str]) -> bytes:
+    """HTML for `put`. It is several times the size of its text, so it is best made in a thread."""
+    body = [fragment.encode(errors="replace") for fragment in fragments if fragment]
+    return b"".join([b'<meta charset="utf-8">', *body]) if body else b""
 
 
 def plain_text(source: str, role: Role, *, cut_off: bool) -> str:
     return markup.excerpt(markup.Document.of(source, typed=role is Role.USER, cut_off=cut_off))[0]
 
 
-async def between(branch: Branch, start: Position, end: Position) -> tuple[str, str]:
+async def between(branch: Branch, start: Position, end: Position) -> tuple[str, bytes]:
     """A range as plain text and as HTML. Most of it may never have been laid out, so a thread reads it."""
     messages, toggled = await branch.read(start.depth, end.depth + 1), set(branch.toggled)
 
-    def join() -> tuple[str, str]:
+    def join() -> tuple[str, bytes]:
         excerpts = list(_excerpts(messages, toggled, start, end))
-        return "\n\n".join(text for text, _ in excerpts if text), "".join(html for _, html in excerpts)
+        return "\n\n".join(text for text, _ in excerpts if text), rich(html for _, html in excerpts)
 
     return await asyncio.to_thread(join)
 

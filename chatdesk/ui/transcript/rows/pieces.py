@@ -1,5 +1,6 @@
 """Lays out a piece of Markdown as a row."""
 
+from collections.abc import Iterator
 from functools import partial
 from math import ceil
 from typing import TYPE_CHECKING, NamedTuple
@@ -14,7 +15,7 @@ from chatdesk.ui.transcript.formulas import SCALE, Formulas, paint_formula
 from chatdesk.ui.transcript.look import BLOCK_GAP, CARD_RADIUS, Face, Look
 from chatdesk.ui.transcript.rows import shapes
 from chatdesk.ui.transcript.rows.controls import Action, Control, control_width
-from chatdesk.ui.transcript.rows.row import Card, Drawing, Row
+from chatdesk.ui.transcript.rows.row import Card, Column, Drawing, Row
 from chatdesk.ui.transcript.rows.text_box import TextBox, is_right_to_left
 from chatdesk.ui.widgets.icons import fill_rounded, paint_icon
 from chatdesk.ui.words import tr
@@ -69,7 +70,7 @@ class PieceRow:
     def __init__(self, inputs: Inputs, document: markup.Document, look: Look, formulas: Formulas) -> None:
         self._inputs, self._look, self._formulas = inputs, look, formulas
         piece, c = inputs.piece, look.colours
-        self._spans = document.spans(piece)
+        self._document = document
         self._top = _gap(piece, inputs.previous)
         self._baseline = self._top + look.text.baseline
         self.row = Row(0, piece, c.dim if inputs.aside else c.text)
@@ -92,6 +93,10 @@ class PieceRow:
             block = (piece.kind, piece.index, piece.code, piece.nest, piece.opens)
             self.row.setting = (*block, look, self._top, inputs.width, inputs.aside, inputs.carded)
 
+    @property
+    def _spans(self) -> list[Span]:
+        return self._document.spans(self._inputs.piece)[0]
+
     def _box(
         self, spans: list[Span], width: float, face: Face, align: Qt.AlignmentFlag | None = None
     ) -> TextBox:
@@ -99,7 +104,7 @@ class PieceRow:
 
     def _text(self) -> int:
         piece, look = self._inputs.piece, self._look
-        box = self._box(self._spans[0], self._width, look.heading(piece.level) if piece.level else look.text)
+        box = self._box(self._spans, self._width, look.heading(piece.level) if piece.level else look.text)
         self.row.add(box, self._left, self._top)
         self._baseline = self._top + box.first_baseline
         if self._inputs.live:
@@ -118,7 +123,7 @@ class PieceRow:
         header = round(30 * look.zoom) * opens
         tints = [(start, end, look.syntax[colour]) for start, end, colour in self._inputs.colours]
         box = TextBox(
-            self._spans[0], self._width - 2 * _CODE_PAD, look.code, look, align=_ALIGN["left"], tints=tints
+            self._spans, self._width - 2 * _CODE_PAD, look.code, look, align=_ALIGN["left"], tints=tints
         )
         self.row.add(box, self._left + _CODE_PAD, self._top + header + BLOCK_GAP * opens)
         rect = QRectF(self._left, self._top, self._width, header + box.height + BLOCK_GAP * (opens + closes))
@@ -163,15 +168,15 @@ class PieceRow:
         piece, look, columns = self._inputs.piece, self._look, self._inputs.columns
         assert piece.table
         face, total = look.text if piece.index else look.heading(6), sum(columns)
-        origin, left, offset, height = self._left - self._shift(total - CELL_GAP), 0, 0, face.line
-        for spans, width, align in zip(self._spans, columns, piece.table.alignments, strict=False):
-            x = origin + left
-            self.row.columns.append((offset, left))
-            if len(columns) <= _MANY_COLUMNS or self._left - width < x < self._left + self._width:
-                box = self._box(spans, width - CELL_GAP, face, _ALIGN[align])
-                self.row.add(box, x, self._top + 3, offset)
+        shift, height, are_few = self._shift(total - CELL_GAP), face.line, len(columns) <= _MANY_COLUMNS
+        self.row.columns = partial(_columns, self._document, piece, columns)
+        for column, width, align in zip(self.row.columns(), columns, piece.table.alignments, strict=False):
+            if not are_few and column.left >= shift + self._width:
+                break
+            if are_few or column.left + width > shift:
+                box = self._box(column.spans, width - CELL_GAP, face, _ALIGN[align])
+                self.row.add(box, self._left - shift + column.left, self._top + 3, column.offset)
                 height = max(height, box.height)
-            left, offset = left + width, offset + len(shown([spans])) + 1
         if piece.index:
             line = QRectF(self._left, self._top, min(total - CELL_GAP, self._width), 1)
             self.row.under.append(
@@ -228,6 +233,15 @@ class PieceRow:
             painter.drawText(QPointF(x, baseline), text)
 
         return draw
+
+
+def _columns(document: markup.Document, piece: Piece, widths: tuple[int, ...]) -> Iterator[Column]:
+    """Each cell is parsed only when it is asked for."""
+    left = offset = 0
+    for source, width in zip(piece.cells, widths, strict=False):
+        spans = document.inline_spans(source)
+        yield Column(spans, offset, left)
+        left, offset = left + width, offset + len(shown([spans])) + 1
 
 
 def _gap(piece: Piece, previous: Piece | None) -> int:

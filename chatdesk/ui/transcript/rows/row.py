@@ -1,12 +1,13 @@
 """A row: one slot of a bubble, laid out. It never changes, so an unchanged row needs no repainting."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
+from chatdesk.markup.spans import Span
 from chatdesk.model import Position
 from chatdesk.ui.transcript.formulas import Source
 from chatdesk.ui.transcript.look import BLOCK_GAP, CARD_RADIUS, Look
@@ -33,6 +34,12 @@ class Cell(NamedTuple):
     offset: int = 0  # of its text in the row's shown text
 
 
+class Column(NamedTuple):
+    spans: list[Span]
+    offset: int  # of its text in the row's shown text
+    left: int
+
+
 @dataclass(eq=False, slots=True)
 class Row:
     """Its origin is at the left of the bubble's content."""
@@ -48,7 +55,7 @@ class Row:
     clip: QRectF | None = None  # for the cells
     overflow: int = 0  # how far it can scroll sideways
     shift: int = 0  # and how far it has
-    columns: list[tuple[int, int]] = field(default_factory=list)  # the offset and left edge of each
+    columns: Callable[[], Iterable[Column]] = tuple  # of a table, in sight or not
     scrolls_with: Table | Position | None = None
     slider: QRectF | None = None  # where its sideways scroll bar is
     card: Card | None = None  # its stretch of a code block or a tool call
@@ -100,7 +107,7 @@ class Row:
 
     def left_of(self, offset: int) -> int:
         """Where the table column that holds an offset begins."""
-        return max((left for start, left in self.columns if start <= offset), default=0)
+        return max((column.left for column in self.columns() if column.offset <= offset), default=0)
 
     def height_shared(self, earlier: Row) -> int:
         """How much of its top looks just as that of the row which it replaces."""
