@@ -9,7 +9,7 @@ import sqlite3
 from itertools import groupby
 from operator import itemgetter
 
-from chatdesk.store.long_text import TEXT, encoded, slices
+from chatdesk.store import long_text
 
 MESSAGES, TITLES = "message_words", "title_words"
 
@@ -30,11 +30,11 @@ def spaced(text: str) -> str:
 
 
 def add(db: sqlite3.Connection, table: str, key: int, text: str) -> None:
-    _enter(db, f"INSERT INTO {table} (rowid, text) VALUES (?, {TEXT})", key, text)
+    _enter(db, f"INSERT INTO {table} (rowid, text) VALUES (?, {{}})", key, text)
 
 
 def remove(db: sqlite3.Connection, table: str, key: int, text: str) -> None:
-    _enter(db, f"INSERT INTO {table} ({table}, rowid, text) VALUES ('delete', ?, {TEXT})", key, text)
+    _enter(db, f"INSERT INTO {table} ({table}, rowid, text) VALUES ('delete', ?, {{}})", key, text)
 
 
 def purge(db: sqlite3.Connection) -> None:
@@ -49,7 +49,7 @@ def purge(db: sqlite3.Connection) -> None:
 
 def _enter(db: sqlite3.Connection, query: str, key: int, text: str) -> None:
     if text and not text.isspace():
-        db.execute(query, (key, encoded(map(spaced, slices(text)))))
+        long_text.write(db, query, [key], map(spaced, long_text.slices(text)))
 
 
 def _rebuild(db: sqlite3.Connection, table: str) -> None:

@@ -1,13 +1,17 @@
 """Handles long text in slices, as any one step on megabytes of it would hold up every other thread."""
 
 import asyncio
-from collections.abc import Iterable, Iterator
+import codecs
+import sqlite3
+from collections import UserList
+from collections.abc import Iterable, Iterator, Sequence
 
-TEXT = "CAST(? AS TEXT)"  # stands in a query for a value from `encoded`
+LONG = 1_000_000  # characters or bytes
+# The bytes of a column named text. Only the newer function knows them without reading it.
+SIZE = "octet_length(text)" if sqlite3.sqlite_version_info >= (3, 43) else "length(CAST(text AS BLOB))"
 
 _SLICE = 100_000  # characters
 _RUN = 10_000
-_LONG = 1_000_000
 
 
 def slices(text: str) -> Iterator[str]:
@@ -15,8 +19,18 @@ def slices(text: str) -> Iterator[str]:
     return (text[start : start + _SLICE] for start in range(0, len(text) or 1, _SLICE))
 
 
-def encoded(texts: Iterable[str]) -> bytes:
-    return b"".join(text.encode() for text in texts)
+def write(db: sqlite3.Connection, query: str, values: Sequence[object], texts: Iterable[str]) -> None:
+    """Run a query in which `{}` follows the marks for `values`, and stands for the texts joined."""
+    bound = UserList([*values, *texts])  # unlike a list, it lets other threads run between its items
+    db.execute(query.format(_concatenation(len(bound) - len(values))), bound)
+
+
+def read(db: sqlite3.Connection, table: str, row: int) -> str:
+    whole = ""
+    with db.blobopen(table, "text", row, readonly=True) as stored:
+        for text in codecs.iterdecode(iter(lambda: stored.read(LONG), b""), "utf-8"):
+            whole += text  # in place, as nothing else holds it
+    return whole
 
 
 def runs(texts: Iterable[str], size: int = _RUN) -> Iterator[str]:
@@ -34,8 +48,13 @@ def runs(texts: Iterable[str], size: int = _RUN) -> Iterator[str]:
 async def joined(texts: Iterable[str]) -> str:
     """The loop gets a turn after each megabyte."""
     whole = ""
-    for run in runs(texts, _LONG):
-        whole += run  # in place, as nothing else holds it
-        if len(run) >= _LONG:
+    for run in runs(texts, LONG):
+        whole += run
+        if len(run) >= LONG:
             await asyncio.sleep(0)
     return whole
+
+
+def _concatenation(count: int) -> str:
+    """By halves, as SQLite copies both sides of each `||`."""
+    return "?" if count == 1 else f"({_concatenation(count // 2)} || {_concatenation(count - count // 2)})"

@@ -3,7 +3,7 @@
 import json
 import sqlite3
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -12,24 +12,24 @@ from chatdesk.store import branches, parts, requests
 
 END = 2**62  # a depth past any chat's last message
 
-Held = Mapping[int, Sequence[Part]]  # by message id: parts that the caller has, which are not read again
+Contents = Mapping[int, Sequence[Part]]  # by message id
+Load = Callable[[sqlite3.Connection, Sequence[int]], Contents]
 
-_NONE_HELD: Held = {}
 _SIBLINGS = f"FROM messages s INDEXED BY messages_by_parent WHERE {branches.SIBLING}"
 
 
 def page(
-    db: sqlite3.Connection, chat_id: str, start: int = 0, stop: int = END, held: Held = _NONE_HELD
+    db: sqlite3.Connection, chat_id: str, start: int = 0, stop: int = END, load: Load = parts.load
 ) -> list[Message]:
     on_branch = "b.chat_id = ? AND depth >= ? AND depth < ? GROUP BY depth ORDER BY depth"
     source = "branches b JOIN messages m ON m.id = b.message_id"
-    return _select(db, "depth, top", source, on_branch, (chat_id, start, stop), held)
+    return _select(db, "depth, top", source, on_branch, (chat_id, start, stop), load)
 
 
-def alone(db: sqlite3.Connection, message_id: int, held: Held = _NONE_HELD) -> list[Message]:
+def alone(db: sqlite3.Connection, message_id: int, load: Load = parts.load) -> list[Message]:
     """A message of any branch, as the page of a chat that held nothing else."""
     where = "m.id = ? AND deleted ISNULL GROUP BY m.id"
-    found = _select(db, "0, 0", "messages m", where, (message_id,), held)
+    found = _select(db, "0, 0", "messages m", where, (message_id,), load)
     return [replace(message, version=1, versions=1) for message in found]
 
 
@@ -140,7 +140,7 @@ def fork(db: sqlite3.Connection, chat_id: str, depth: int, new_id: str) -> None:
 
 
 def _select(
-    db: sqlite3.Connection, place: str, source: str, where: str, values: Sequence[Any], held: Held
+    db: sqlite3.Connection, place: str, source: str, where: str, values: Sequence[Any], load: Load
 ) -> list[Message]:
     rows = db.execute(
         f"SELECT m.id, role, {place}, (SELECT count(*) {_SIBLINGS} AND s.id <= m.id),"
@@ -149,7 +149,7 @@ def _select(
         f" FROM {source} LEFT JOIN requests r ON r.message_id = m.id WHERE {where}",
         values,
     ).fetchall()
-    contents = {**parts.load(db, [row[0] for row in rows if row[0] not in held]), **held}
+    contents = load(db, [row[0] for row in rows])
     return [_from_row(row, contents.get(row[0], ())) for row in rows]
 
 

@@ -11,26 +11,36 @@ from operator import itemgetter
 from typing import assert_never
 
 from chatdesk.model import Attachment, CallState, Part, Reasoning, Round, Text, ToolCall, ToolResult
-from chatdesk.store import index
-from chatdesk.store.long_text import TEXT, encoded, slices
+from chatdesk.store import index, long_text
 
-_COLUMNS = "message_id, place, kind, details, blob_hash, text"
+_COLUMNS = "message_id, place, kind, details, blob_hash"
 _JSON_STRING = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*(?:"|\\?\Z)', re.DOTALL)
 AMONG = "IN (SELECT value FROM json_each(?))"
 
 
-def load(db: sqlite3.Connection, message_ids: Sequence[int]) -> dict[int, list[Part]]:
+def load(
+    db: sqlite3.Connection, message_ids: Sequence[int], *, gently: bool = False
+) -> dict[int, list[Part]]:
+    """`gently` is slower, but lets other threads run while it reads a huge text."""
     ids = (json.dumps(message_ids),)
     tails: dict[tuple[int, int], list[str]] = {}
     query = f"SELECT message_id, place, text FROM chunks WHERE message_id {AMONG} ORDER BY id"
     for message_id, place, text in db.execute(query, ids):
         tails.setdefault((message_id, place), []).append(text)
     found: dict[int, list[Part]] = {}
-    query = f"SELECT {_COLUMNS} FROM parts WHERE message_id {AMONG} ORDER BY message_id, place"
-    for message_id, place, kind, details, blob_hash, text in db.execute(query, ids):
+    columns = f"{_COLUMNS}, {'rowid' if gently else 'text'}"
+    query = f"SELECT {columns} FROM parts WHERE message_id {AMONG} ORDER BY message_id, place"
+    for message_id, place, kind, details, blob_hash, held in db.execute(query, ids):
+        text = long_text.read(db, "parts", held) if gently else held
         whole = text + "".join(tails.get((message_id, place), ()))
         found.setdefault(message_id, []).append(_from_row(kind, details, blob_hash, whole))
     return found
+
+
+def huge(db: sqlite3.Connection, message_ids: Sequence[int]) -> set[int]:
+    """Those that hold a text of megabytes."""
+    query = f"SELECT message_id FROM parts WHERE message_id {AMONG} AND {long_text.SIZE} > ?"
+    return {message_id for (message_id,) in db.execute(query, (json.dumps(message_ids), long_text.LONG))}
 
 
 def load_rounds(db: sqlite3.Connection, message_ids: Sequence[int]) -> dict[int, list[Round]]:
@@ -54,10 +64,10 @@ def mark_rounds(db: sqlite3.Connection, message_id: int, rounds: Iterable[Round]
 
 def insert(db: sqlite3.Connection, message_id: int, parts: Sequence[Part]) -> None:
     """For a message that has none yet."""
-    query, searched = f"INSERT INTO parts ({_COLUMNS}, words) VALUES (?, ?, ?, ?, ?, {TEXT}, ?)", []
+    query, searched = f"INSERT INTO parts (words, {_COLUMNS}, text) VALUES (?, ?, ?, ?, ?, ?, {{}})", []
     for place, part in enumerate(parts):
         (*fields, text), words = _to_row(part), _words(part)
-        db.execute(query, (message_id, place, *fields, encoded(slices(text)), words))
+        long_text.write(db, query, (words, message_id, place, *fields), long_text.slices(text))
         searched.append(text + words)
     index.add(db, index.MESSAGES, message_id, "\n".join(searched))
 
@@ -79,11 +89,11 @@ def extend(db: sqlite3.Connection, message_id: int, additions: Iterable[tuple[in
     for place, part in additions:
         *fields, text = _to_row(part)
         db.execute(
-            f"INSERT INTO parts ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, '')"
+            f"INSERT INTO parts ({_COLUMNS}, text) VALUES (?, ?, ?, ?, ?, '')"
             " ON CONFLICT DO UPDATE SET details = excluded.details",
             (message_id, place, *fields),
         )
-        chunks = ((message_id, place, each) for each in slices(text))
+        chunks = ((message_id, place, each) for each in long_text.slices(text))
         db.executemany("INSERT INTO chunks (message_id, place, text) VALUES (?, ?, ?)", chunks)
 
 

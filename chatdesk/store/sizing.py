@@ -14,6 +14,7 @@ from chatdesk.model import (
     estimate_tokens,
     source_of,
 )
+from chatdesk.store.long_text import SIZE
 
 _UNKNOWN_FILE = 1000  # tokens, for an imported file that is not text
 
@@ -42,13 +43,13 @@ class Size(NamedTuple):
 def sizes(db: sqlite3.Connection, chat_id: str, stop: int) -> list[Size]:
     """By depth. Reasoning is not counted, as few providers read it again."""
     rows = db.execute(
-        "SELECT role, total(length(CAST(text AS BLOB))) FILTER (WHERE blob_hash ISNULL), total(CASE"
+        f"SELECT role, total({SIZE}) FILTER (WHERE blob_hash ISNULL), total(CASE"
         "  WHEN blob_hash ISNULL THEN 0"
         "  WHEN details ->> 'tokens' THEN details ->> 'tokens'"
         "  WHEN details ->> 'media_type' LIKE 'text/%'"
         "   THEN (SELECT length(data) / 3 FROM blobs WHERE hash = blob_hash)"
         f"  ELSE {_UNKNOWN_FILE} END), pinned, ends_context, id,"
-        " total(length(CAST(text AS BLOB))) FILTER (WHERE kind = 'tool_result')"
+        f" total({SIZE}) FILTER (WHERE kind = 'tool_result')"
         " FROM branches b JOIN messages ON id = b.message_id"
         " LEFT JOIN parts p ON p.message_id = id AND kind != 'reasoning'"
         " WHERE b.chat_id = ? AND depth < ? GROUP BY depth ORDER BY depth",

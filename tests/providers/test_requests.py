@@ -12,6 +12,7 @@ from chatdesk.providers import PROTOCOLS
 from chatdesk.providers.catalogue import fit
 from chatdesk.providers.events import Endpoint, Request
 from chatdesk.providers.protocols import encode
+from chatdesk.providers.protocols.encoding import to_bytes
 from tests.providers.harness import REQUEST
 from tests.providers.samples import (
     CHAT,
@@ -196,6 +197,13 @@ def test_long_text_and_media_survive_being_written_in_steps():
     [content] = body_for("gemini", [user(text, Media("a", "image/png", data), "half \ud83d")])["contents"]
     long, image, half = content["parts"]
     assert (long["text"], b64decode(image["inlineData"]["data"]), half["text"]) == (text, data, "half ?")
+
+
+@pytest.mark.parametrize("count", [1, 31, 32, 33, 100])
+def test_short_and_long_messages_in_any_mix_are_written_as_one_call_would(count):
+    said = [{"role": "user", "content": f'{n} "é"' * (2000 if n % 45 == 32 else 1)} for n in range(count)]
+    body = {"messages": said, "mixed": [*said, [], {}, None, [said[0]]]}
+    assert to_bytes(body) == json.dumps(body, ensure_ascii=False, separators=(",", ":")).encode()
 
 
 def test_attachments_follow_the_dialect_and_then_the_model():

@@ -109,3 +109,17 @@ def test_the_window_comes_back_where_it_was_or_at_least_on_a_screen(user, left, 
 def test_quitting_stores_the_place(user):
     user.restarts_the_app()
     assert user.window.preferences.get("window geometry")
+
+
+def test_a_page_keeps_what_i_typed_while_i_look_at_others(user):
+    user.presses("Ctrl+,")
+    dialog = user.dialog()
+    dialog.titles.setCurrentRow(1)
+    user.clicks(dialog.page.add)
+    address = dialog.page.editor.fields.address
+    address.setFocus()
+    user.presses("Ctrl+A")
+    user.types("http://half")
+    for row in (3, 0, 1):
+        dialog.titles.setCurrentRow(row)
+    assert dialog.page.editor.fields.address.text() == "http://half"

@@ -68,6 +68,20 @@ def test_a_huge_reply_is_held_once_and_let_go_with_its_chat(user, server):
     user.waits_until(lambda: document() is None)
 
 
+@pytest.mark.parametrize("is_patient", [True, False])
+def test_a_huge_message_is_read_beside_the_window_but_copied_whole_at_any_time(user, is_patient):
+    source = "A paragraph, 中文 and all. " * 50_000 + "The end"
+    user.awaits(user.db.write(chats.touch, "huge", "Huge"))
+    user.awaits(user.db.write(messages.add, "huge", Role.ASSISTANT, [Text(source)]))
+    user.window.workspace.open_chat("huge")
+    assert user.view.stack.placed[-1].bubble.is_hollow
+    if is_patient:
+        user.waits_to_see("The end")
+    user.pane.keyboard.copy()
+    assert QApplication.clipboard().text() == source
+    user.waits_to_see("The end")
+
+
 def test_the_ring_crosses_a_very_long_text_in_steps(user, server):
     user.chats(server, "Go", LINES * 6 + "[A link](https://a.test)")
     user.presses("Ctrl+Up", "Ctrl+Down")

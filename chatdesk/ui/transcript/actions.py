@@ -44,7 +44,7 @@ class Actions(QObject):
         pointer.selected.connect(self._offer_selection)
 
     def _press(self, placed: Placed, control: Control) -> None:
-        bubble, piece = placed.bubble, placed.row.piece
+        bubble, piece = self._view.branch.filled(placed.bubble), placed.row.piece
         match control.action:
             case Action.COPY_MESSAGE:
                 clipboard.put(bubble.snapshot().text)
@@ -89,7 +89,7 @@ class Actions(QObject):
             self._copy(_last_code, message)
 
     def show_menu(self, bubble: Bubble, spot: Spot | None, where: QPoint) -> None:
-        menu = new_menu(self._view)
+        menu, bubble = new_menu(self._view), self._view.branch.filled(bubble)
         message, selected = bubble.message, bool(self._view.marks.selection)
         if selected:
             menu.addAction(tr("Copy selection"), lambda: self.copy_selection())

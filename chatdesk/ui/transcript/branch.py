@@ -1,15 +1,17 @@
 """A chat's current branch, read from the store a page at a time and only where it is looked at."""
 
+import asyncio
 import sqlite3
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 from chatdesk.chat.context import cut_depth
 from chatdesk.chat.conversations import Conversations
 from chatdesk.chat.reply import Reply
 from chatdesk.model import Attachment, Message, Outcome
 from chatdesk.recent import Recent
-from chatdesk.store import branches, messages
+from chatdesk.store import branches, messages, parts
 from chatdesk.store.database import Database
 from chatdesk.ui.transcript.bubble import Bubble
 
@@ -26,6 +28,7 @@ class Branch:
         self.db, self._unsaved = db, unsaved
         self._pages = Recent[int, list[Message]](_PAGES_KEPT)
         self._bubbles = Recent[int, Bubble](_BUBBLES_KEPT)
+        self._unread: dict[int, asyncio.Future[messages.Contents] | None] = {}  # huge messages, by id
         self.reload()
 
     def reload(self) -> None:
@@ -33,12 +36,19 @@ class Branch:
         self.count, last_id, self._cut_depth = self.db.read(self._survey)
         self.reply = self._unsaved(self.chat_id).get(last_id)
 
-    def bubble(self, depth: int) -> Bubble:
-        """Raises `IndexError` if the stored branch has become shorter since `reload`."""
+    def bubble(self, depth: int, *, may_be_hollow: bool = False) -> Bubble:
+        """Raises `IndexError` if the stored branch has become shorter since `reload`.
+
+        A huge message `may_be_hollow` while a thread reads it; otherwise it is read here and now.
+        """
         start = depth - depth % _PAGE
         if (page := self._pages.use(start)) is None:
-            page = self._pages[start] = self.db.read(self._page, start, start + _PAGE, self._held())
+            page = self._pages[start] = self.db.read(self._page, start, start + _PAGE, self._load_light)
         message = page[depth - start]
+        if message.id in self._unread:
+            if (contents := self._read_huge(message.id, may_wait=may_be_hollow)) is None:
+                return Bubble(message, None, self.toggled, is_hollow=True)
+            message = replace(message, parts=tuple(contents.get(message.id, ())))
         reply = self.reply if self.reply and self.reply.stored.id == message.id else None
         bubble = self._bubbles.use(message.id)
         if bubble and bubble.reply:
@@ -49,6 +59,10 @@ class Branch:
             page[depth - start] = bubble.message  # so that long texts are compared once, and held once
         bubble.is_cut_above = depth == self._cut_depth
         return bubble
+
+    def filled(self, bubble: Bubble) -> Bubble:
+        """For acting on one that is in sight."""
+        return self.bubble(bubble.message.depth) if bubble.is_hollow else bubble
 
     def last(self, is_wanted: Callable[[Message], bool]) -> Message | None:
         return next(
@@ -61,7 +75,7 @@ class Branch:
 
     @property
     def lines(self) -> float:
-        last = self.bubble(self.count - 1)
+        last = self.bubble(self.count - 1, may_be_hollow=True)
         return last.message.top + last.lines
 
     def depth_at(self, line: float) -> int:
@@ -70,13 +84,31 @@ class Branch:
     async def read(self, start: int, stop: int) -> list[Message]:
         """Whole messages, laid out or not, with all that has arrived of a live one."""
         reply = self.reply
-        found = await self.db.read_long(self._page, start, stop, self._held())
+        found = await self.db.read_long(self._page, start, stop, partial(_load, self._held()))
         return [
             replace(each, parts=reply.message().parts) if reply and reply.stored.id == each.id else each
             for each in found
         ]
 
-    def _held(self) -> messages.Held:
+    def _load_light(self, db: sqlite3.Connection, message_ids: Sequence[int]) -> messages.Contents:
+        """Without the huge messages that have not been shown yet."""
+        held = self._held()
+        huge = parts.huge(db, [key for key in message_ids if key not in held and key not in self._bubbles])
+        self._unread = dict.fromkeys(huge) | self._unread
+        return _load(dict.fromkeys(huge, ()) | dict(held), db, message_ids)
+
+    def _read_huge(self, message_id: int, *, may_wait: bool) -> messages.Contents | None:
+        reading = self._unread[message_id]
+        if may_wait and not (reading and reading.done()):
+            if not reading:
+                work = self.db.read_long(parts.load, [message_id], gently=True)
+                self._unread[message_id] = asyncio.ensure_future(work)
+            return None
+        contents = reading.result() if reading and reading.done() else self.db.read(parts.load, [message_id])
+        del self._unread[message_id]
+        return contents
+
+    def _held(self) -> messages.Contents:
         """The parts that need not be read: those of long messages at hand, and none for the live reply."""
         long = (
             each.snapshot() for each in self._bubbles.values() if each.size > _LONG and not each.is_growing
@@ -89,8 +121,8 @@ class Branch:
         count = branches.count(db, self.chat_id)
         return count, branches.leaf(db, self.chat_id) or 0, cut_depth(db, self.chat_id, count)
 
-    def _page(self, db: sqlite3.Connection, start: int, stop: int, held: messages.Held) -> list[Message]:
-        return messages.page(db, self.chat_id, start, stop, held)
+    def _page(self, db: sqlite3.Connection, start: int, stop: int, load: messages.Load) -> list[Message]:
+        return messages.page(db, self.chat_id, start, stop, load)
 
 
 class Version(Branch):
@@ -106,8 +138,12 @@ class Version(Branch):
     def _survey(self, db: sqlite3.Connection) -> tuple[int, int, int | None]:
         return int(self.message_id in messages.versions(db, self.message_id)), self.message_id, None
 
-    def _page(self, db: sqlite3.Connection, start: int, stop: int, held: messages.Held) -> list[Message]:
-        return messages.alone(db, self.message_id, held)[start:stop]
+    def _page(self, db: sqlite3.Connection, start: int, stop: int, load: messages.Load) -> list[Message]:
+        return messages.alone(db, self.message_id, load)[start:stop]
+
+
+def _load(held: messages.Contents, db: sqlite3.Connection, message_ids: Sequence[int]) -> messages.Contents:
+    return {**parts.load(db, [key for key in message_ids if key not in held]), **held}
 
 
 def _may_change(message: Message) -> bool:

@@ -30,7 +30,6 @@ HEAD, NOTE, FOOT = -1, 2**30, 2**30 + 1
 FOLD = -1  # the `piece` of the line that opens and closes a part
 
 _SCAN_SECONDS = 0.008
-_HUGE = 1_000_000  # characters: reading so many from the store is work enough for one frame
 _FIXED_ROW = 40  # a row with no text weighs on the scroll bar like so many characters
 
 
@@ -75,7 +74,10 @@ class Section:
 
 
 class Bubble:
-    def __init__(self, message: Message, reply: Reply | None, toggled: set[tuple[int, int]]) -> None:
+    def __init__(
+        self, message: Message, reply: Reply | None, toggled: set[tuple[int, int]], *, is_hollow: bool = False
+    ) -> None:
+        self.is_hollow = is_hollow  # it stands in for a message whose parts are still being read
         self.message, self.origin = message, reply
         self.reply = reply  # until it is finished
         self.is_user = message.role is Role.USER
@@ -152,11 +154,10 @@ class Bubble:
 
     def scan(self) -> None:
         """Do a few milliseconds of work on the parts that are open."""
-        is_just_read = not self.count and self.size > _HUGE
-        deadline = time.perf_counter() + (0 if is_just_read else _SCAN_SECONDS)
+        deadline = time.perf_counter() + _SCAN_SECONDS
         opened = (section for place, section in enumerate(self.sections) if self.is_open(place))
         steps = (step for section in opened for step in section.scan(None if self.reply else self.message))
-        self.behind = any(time.perf_counter() > deadline for _ in steps)
+        self.behind = self.is_hollow or any(time.perf_counter() > deadline for _ in steps)
         self.ready = self.ready or not self.behind
         self._runs, self._starts = [], [0]
         for place, first, count in self._count_slots():

@@ -190,7 +190,9 @@ class Keyboard(QObject):
             return None
         clicked = view.marks.head.depth if view.marks.head else None
         depth = next((d for d in (view.current, clicked) if d is not None and d < view.branch.count), None)
-        return view.stack.placed[-1].bubble if depth is None else view.branch.bubble(depth)
+        return (
+            view.branch.filled(view.stack.placed[-1].bubble) if depth is None else view.branch.bubble(depth)
+        )
 
     def show_menu(self, point: QPoint | None = None) -> None:
         view = self.view

@@ -200,7 +200,7 @@ class Layout:
 
     def _bubble(self, depth: int) -> tuple[Bubble, int, int]:
         if depth not in self._bubbles:
-            bubble = self.branch.bubble(depth)
+            bubble = self.branch.bubble(depth, may_be_hollow=True)
             if bubble.behind:
                 bubble.scan()
                 self.rows.unsettled |= bubble.behind
