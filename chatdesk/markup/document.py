@@ -55,7 +55,7 @@ class Document:
     def finish(self, *, cut_off: bool = False) -> None:
         """Settle the end of the text. If that was `cut_off`, it may lie inside a formula."""
         if self._rest:
-            self._scan_line(self._rest)
+            self._scan_line(self._rest, is_cut_off=cut_off)
             self._rest = ""
         if cut_off:
             self._scanner.cut_off()
@@ -79,11 +79,11 @@ class Document:
     def inline_spans(self, source: str) -> list[Span]:
         return markdown_spans(source, self._scanner.sheet.links)
 
-    def _scan_line(self, line: str) -> None:
+    def _scan_line(self, line: str, *, is_cut_off: bool = False) -> None:
         if len(line) > LINE_SIZE:
             line = self._scan_fragments(line)
         text = line.removesuffix("\r")
-        self._scanner.scan(text, self._offset + len(text), ends_line=True)
+        self._scanner.scan(text, self._offset + len(text), ends_line=True, is_cut_off=is_cut_off)
         self._offset += len(line) + 1
 
     def _scan_fragments(self, line: str) -> str:

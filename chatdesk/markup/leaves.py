@@ -6,7 +6,7 @@ from chatdesk.markup.cuts import PIECE_SIZE, cut, is_closed
 from chatdesk.markup.line import Line
 from chatdesk.markup.pieces import Kind, Piece
 from chatdesk.markup.sheet import Sheet
-from chatdesk.markup.unfinished import mend
+from chatdesk.markup.unfinished import keep_tex, mend
 
 PREFERRED_SIZE = 600  # several lines are cut at the first line end past this
 
@@ -26,6 +26,9 @@ class Leaf(ABC):
         self.text += text
         self.end = end
         self._trim(sheet)
+
+    def cut_line_off(self) -> None:  # noqa: B027
+        """The whole text breaks off in the line just added. That matters to a block that ends with it."""
 
     @abstractmethod
     def close(self, sheet: Sheet) -> None:
@@ -64,6 +67,10 @@ class Prose(Leaf):
         if not bare.endswith("\\"):  # which would become the mark of a line break
             self.text = bare
         self._add(sheet, line.body, line.end)
+
+    def cut_line_off(self) -> None:
+        if self.level:
+            self.text = keep_tex(self.text)
 
     def close(self, sheet: Sheet) -> None:
         self.text = self.text.rstrip(" \t")

@@ -32,13 +32,15 @@ class Scanner:
         self._leaf: Leaf | None = None
         self._in_line = False  # the last text was a fragment of a line
 
-    def scan(self, text: str, end: int, *, ends_line: bool) -> None:
+    def scan(self, text: str, end: int, *, ends_line: bool, is_cut_off: bool = False) -> None:
         """Take a line, or a fragment of an overlong one, that ends at this source offset."""
         if not self._in_line:
             self._begin_line(text, end, ends_line)
         elif self._leaf:
             self._leaf.extend(self.sheet, text, end)
         self._in_line = not ends_line
+        if is_cut_off and self._leaf:
+            self._leaf.cut_line_off()
         if ends_line:
             self._end_line()
 

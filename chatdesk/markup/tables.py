@@ -7,7 +7,7 @@ from chatdesk.markup.line import Line
 from chatdesk.markup.pieces import Alignment, Kind, Piece, Table
 from chatdesk.markup.sheet import Sheet
 from chatdesk.markup.syntax import CODE, mask
-from chatdesk.markup.unfinished import mend
+from chatdesk.markup.unfinished import keep_tex, mend
 
 MAX_COLUMNS = 256  # cells past these stay in the last, with their bars
 
@@ -29,6 +29,10 @@ class TableRows(Leaf):
 
     def add(self, line: Line) -> None:
         self.start, self.text, self.end = line.start, line.body, line.end
+
+    def cut_line_off(self) -> None:
+        last_cell = max((bar.end() for bar in _BAR.finditer(self.text)), default=0)
+        self.text = self.text[:last_cell] + keep_tex(self.text[last_cell:])
 
     def close(self, sheet: Sheet) -> None:
         """Hand over the row. The table may go on."""

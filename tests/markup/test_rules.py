@@ -197,12 +197,17 @@ def test_threads_that_parse_at_once_keep_their_own_text_and_links():
     assert results == list(map(parse, range(8)))
 
 
-@pytest.mark.parametrize("lead", ["", "So ", "So\n", "> ", "1. So "])
+@pytest.mark.parametrize("lead", ["", "So ", "So\n", "> ", "1. So ", "## So ", "a|b\n-|-\n| $5 | So "])
 @pytest.mark.parametrize(
     "formula", [r"\(\int f\,d", r"$x \in \{1", r"\[ \frac{a}{", r"$$a \\ b", "\\(a\\,\\", r"$2\,\text{kg}"]
 )
 def test_a_formula_that_is_cut_off_keeps_every_backslash(lead, formula):
     assert texts(cut_off(lead + formula))[-1].endswith(formula)
+
+
+@pytest.mark.parametrize("source", ["## So \\(a\\,b\n", "a|b\n-|-\n| $a\\,b | c", "a|b\n-|-\n|"])
+def test_a_heading_or_cell_that_ended_before_the_cut_is_as_written(source):
+    assert described(cut_off(source)) == described(finished(source))
 
 
 def test_the_lines_of_a_formula_that_is_cut_off_are_not_read_as_markdown():

@@ -122,4 +122,4 @@ def test_a_page_keeps_what_i_typed_while_i_look_at_others(user):
     user.types("http://half")
     for row in (3, 0, 1):
         dialog.titles.setCurrentRow(row)
-    assert dialog.page.editor.fields.address.text() == "http://half"
+    assert dialog.page.editor.fields.address.currentText() == "http://half"

@@ -190,9 +190,7 @@ class Keyboard(QObject):
             return None
         clicked = view.marks.head.depth if view.marks.head else None
         depth = next((d for d in (view.current, clicked) if d is not None and d < view.branch.count), None)
-        return (
-            view.branch.filled(view.stack.placed[-1].bubble) if depth is None else view.branch.bubble(depth)
-        )
+        return view.branch.bubble(view.stack.placed[-1].bubble.message.depth if depth is None else depth)
 
     def show_menu(self, point: QPoint | None = None) -> None:
         view = self.view
