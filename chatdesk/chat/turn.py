@@ -57,13 +57,22 @@ class Turn:
         self.reply = reply
         reply.notes |= dict.fromkeys(self.order.notes)
         finished = Finished(Outcome.STOPPED)
-        if not self._stopped:
-            self._work = asyncio.create_task(self._answer(reply))
-            while (await asyncio.wait([self._work], timeout=SAVE_SECONDS))[1]:
-                with suppress(UserError):  # tried again next time, and reported if the last write fails too
-                    await self._save(reply)
-            with suppress(asyncio.CancelledError):
-                finished = self._work.result()  # until this is taken, a traceback keeps the request in memory
+        if self._stopped:
+            return await self._finish(reply, finished)
+        self._work = asyncio.create_task(self._answer(reply))
+        saving = asyncio.create_task(self._keep_saving(reply, self._work))
+        await asyncio.wait([self._work])
+        with suppress(asyncio.CancelledError):
+            finished = self._work.result()  # until this is taken, a traceback keeps the request in memory
+        await self._finish(reply, finished)
+        return await saving
+
+    async def _keep_saving(self, reply: Reply, work: asyncio.Task[Finished]) -> None:
+        while (await asyncio.wait([work], timeout=SAVE_SECONDS))[1]:
+            with suppress(UserError):  # tried again next time, and reported if the last write fails too
+                await self._save(reply)
+
+    async def _finish(self, reply: Reply, finished: Finished) -> None:
         self._record(reply)
         usages = [astuple(record.usage) for record in reply.records if record.usage]
         usage = Usage(*map(sum, zip(*usages, strict=True))) if usages else None

@@ -34,7 +34,7 @@ def read(db: sqlite3.Connection, table: str, row: int) -> str:
 
 
 def runs(texts: Iterable[str], size: int = _RUN) -> Iterator[str]:
-    """Joined until each has a size. One that has it by itself is not copied."""
+    """Joins neighbours until they reach a size, so long texts mostly pass without being copied."""
     held, length = [], 0
     for text in texts:
         held.append(text)

@@ -30,8 +30,8 @@ def load(
     found: dict[int, list[Part]] = {}
     columns = f"{_COLUMNS}, {'rowid' if gently else 'text'}"
     query = f"SELECT {columns} FROM parts WHERE message_id {AMONG} ORDER BY message_id, place"
-    for message_id, place, kind, details, blob_hash, held in db.execute(query, ids):
-        text = long_text.read(db, "parts", held) if gently else held
+    for message_id, place, kind, details, blob_hash, text_or_row in db.execute(query, ids):
+        text = long_text.read(db, "parts", text_or_row) if gently else text_or_row
         whole = text + "".join(tails.get((message_id, place), ()))
         found.setdefault(message_id, []).append(_from_row(kind, details, blob_hash, whole))
     return found

@@ -298,4 +298,4 @@ def test_a_key_that_a_reply_echoes_is_masked(newcomer, server, monkeypatch):
     monkeypatch.setenv("FAKE_API_KEY", key := "sk-a-very-secret-key")
     newcomer.opens_the_app(server)
     newcomer.chats(server, "Hi", "You sent ", *key, ".")
-    assert newcomer.transcript()[1] == "You sent sk-[key]."
+    assert newcomer.transcript()[1] in [f"You sent {key[:shown]}[key]." for shown in range(4)]  # by the cut

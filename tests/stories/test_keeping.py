@@ -1,7 +1,9 @@
 """The trash, temporary chats, backups, faults, and other processes."""
 
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 
 import pytest
 from PySide6.QtCore import QTimer
@@ -160,3 +162,21 @@ def test_an_unsent_temporary_chat_keeps_its_draft(user):
     user.awaits(user.window.workspace.shelves.temporary.db.write(lambda _: None))
     user.presses("Ctrl+Shift+N")
     assert user.draft() == "Not yet"
+
+
+@pytest.mark.parametrize("ending", ["finish", "reset", "stop"])
+def test_a_reply_ends_while_another_program_holds_the_database(user, server, ending):
+    response = server.will_stream().say("Hello")
+    user.sends("Go")
+    user.waits_to_see("Hello")
+    reply = user.view.branch.reply
+    with closing(sqlite3.connect(user.db.path, isolation_level=None)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        response.say(" there!")
+        user.waits_to_see("there!")
+        [turn] = user.window.workspace.shelf._running[user.pane.chat_id].turns
+        user.waits_until(turn._saving.locked)
+        user.presses("Esc") if ending == "stop" else getattr(response, ending)()
+        user.waits_until(lambda: reply.finished)
+    user.waits_for_the_reply()
+    assert user.transcript() == ["Go", "Hello there!"]

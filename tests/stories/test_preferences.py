@@ -123,3 +123,15 @@ def test_a_page_keeps_what_i_typed_while_i_look_at_others(user):
     for row in (3, 0, 1):
         dialog.titles.setCurrentRow(row)
     assert dialog.page.editor.fields.address.currentText() == "http://half"
+
+
+def test_a_page_on_which_i_only_clicked_lasts_too(user):
+    user.presses("Ctrl+,")
+    dialog = user.dialog()
+    dialog.titles.setCurrentRow(5)
+    page = dialog.page
+    user.clicks(page.paste)
+    user.presses("Esc")
+    for row in (0, 5):
+        dialog.titles.setCurrentRow(row)
+    assert dialog.page is page

@@ -7,9 +7,11 @@ import pytest
 from PySide6.QtCore import QPoint, QRect
 from PySide6.QtWidgets import QApplication
 
-from chatdesk.model import Role, Text
-from chatdesk.store import chats, messages
+from chatdesk.model import Bookmark, Position, Role, Text
+from chatdesk.store import chats, long_text, messages
 from chatdesk.ui import theme
+from chatdesk.ui.transcript.branch import Branch
+from chatdesk.ui.transcript.bubble import HEAD
 from tests.hostile import HOSTILE
 
 LINES = "".join(f"Paragraph {n}.\n\n" for n in range(200))
@@ -80,6 +82,30 @@ def test_a_huge_message_is_read_beside_the_window_but_copied_whole_at_any_time(u
     user.pane.keyboard.copy()
     assert QApplication.clipboard().text() == source
     user.waits_to_see("The end")
+
+
+def test_the_scroll_bar_counts_a_huge_message_that_is_out_of_sight(user):
+    open_long_chat(user, 40)
+    user.view.go_to(Bookmark(Position(20, HEAD)))
+    user.presses("Ctrl+N")
+    user.awaits(user.db.write(messages.add, "long", Role.ASSISTANT, [Text(LINES * 400)]))
+    user.window.workspace.open_chat("long")
+    bar = user.view.verticalScrollBar()
+    user.waits_until(lambda: bar.value() < bar.maximum() / 100)
+    assert "Message 20." in user.screen()
+
+
+def test_a_huge_message_that_could_not_be_read_is_read_again(user, monkeypatch):
+    user.awaits(user.db.write(chats.touch, "huge", "Huge"))
+    user.awaits(user.db.write(messages.add, "huge", Role.ASSISTANT, [Text(LINES * 400)]))
+    branch = Branch(user.db, "huge", lambda _: {})
+    with monkeypatch.context() as patch:
+        patch.setattr(long_text, "read", lambda *_: 1 / 0)
+        assert branch.bubble(0, may_be_hollow=True).is_hollow
+        user.waits_until(lambda: not branch.unread.is_reading)
+        with pytest.raises(ZeroDivisionError):
+            branch.bubble(0)
+    assert branch.bubble(0).message.text == LINES * 400
 
 
 def test_the_ring_crosses_a_very_long_text_in_steps(user, server):
@@ -162,8 +188,9 @@ def test_streaming_leaves_the_same_pixels_as_painting_afresh(user, server):
         "> Words of a quote " * 14 + "שלום (עולם) 12 " * 9 + "\n> | a |\n> |---|\n",
         "```js\n" + 'call(12, "text"); ' * 20 + "/* a\nlong\ncomment é */\nreturn\n" * 4 + "```\n",
         "One\ntwo\nthree\nand a heading\n===\n\n[late] is\na link\nafter all\n\n[late]: https://example.com\n",
+        "Tall བསྒྲུབས ผู้ที่ Ẫ " * 30,
     ],
-    ids=["paragraph", "item", "quote", "code", "afterthoughts"],
+    ids=["paragraph", "item", "quote", "code", "afterthoughts", "tall letters"],
 )
 def test_each_frame_of_a_growing_block_is_as_if_painted_afresh(user, server, text):
     reply = server.will_stream()

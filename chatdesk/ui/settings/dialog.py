@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from PySide6.QtCore import QSize, QTimer
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import (
+    QAbstractButton,
     QFrame,
     QHBoxLayout,
     QListWidget,
@@ -30,6 +31,7 @@ class SettingsDialog(Dialog):
         super().__init__(parent, tr("Settings"), "", body, way_out=tr("Close"))
         self._makers = list(makers.values())
         self._made: dict[int, QScrollArea] = {}
+        self._clicked: set[int] = set()  # rows of pages; a click on a button gives no focus
         self._pages, self.titles = QStackedWidget(), QListWidget()
         self.titles.setObjectName("pages")
         self.titles.setAccessibleName(tr("Settings pages"))
@@ -69,8 +71,14 @@ class SettingsDialog(Dialog):
             area.setFocusPolicy(self._pages.focusPolicy())
             self._pages.addWidget(area)  # first, as each new parent styles all that is inside again
             area.setWidget(self._makers[row]())
+            for button in area.findChildren(QAbstractButton):
+                button.clicked.connect(lambda *_, clicked=self._clicked: clicked.add(row))
         self._pages.setCurrentWidget(self._made[row])
-        # One that never had the focus holds no input, and would only slow a change of theme or font.
-        for glanced in [key for key, area in self._made.items() if key != row and not area.focusWidget()]:
-            self._made.pop(glanced).deleteLater()
+        self._drop_unused(but=row)
         return self._made[row]
+
+    def _drop_unused(self, but: int) -> None:
+        """Pages that were only looked at hold no input or work, and would slow a change of theme or font."""
+        for row in self._made.keys() - self._clicked - {but}:
+            if not self._made[row].focusWidget():
+                self._made.pop(row).deleteLater()

@@ -1,6 +1,5 @@
 """A chat's current branch, read from the store a page at a time and only where it is looked at."""
 
-import asyncio
 import sqlite3
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -14,6 +13,7 @@ from chatdesk.recent import Recent
 from chatdesk.store import branches, messages, parts
 from chatdesk.store.database import Database
 from chatdesk.ui.transcript.bubble import Bubble
+from chatdesk.ui.transcript.unread import Unread
 
 _PAGE = 16
 _PAGES_KEPT = 8
@@ -28,7 +28,7 @@ class Branch:
         self.db, self._unsaved = db, unsaved
         self._pages = Recent[int, list[Message]](_PAGES_KEPT)
         self._bubbles = Recent[int, Bubble](_BUBBLES_KEPT)
-        self._unread: dict[int, asyncio.Future[messages.Contents] | None] = {}  # huge messages, by id
+        self.unread = Unread(db)
         self.reload()
 
     def reload(self) -> None:
@@ -45,10 +45,10 @@ class Branch:
         if (page := self._pages.use(start)) is None:
             page = self._pages[start] = self.db.read(self._page, start, start + _PAGE, self._load_light)
         message = page[depth - start]
-        if message.id in self._unread:
-            if (contents := self._read_huge(message.id, may_wait=may_be_hollow)) is None:
+        if message.id in self.unread.ids:
+            if may_be_hollow and not self.unread.has_come(message.id):
                 return Bubble(message, None, self.toggled, is_hollow=True)
-            message = replace(message, parts=tuple(contents.get(message.id, ())))
+            message = replace(message, parts=self.unread.take(message.id))
         reply = self.reply if self.reply and self.reply.stored.id == message.id else None
         bubble = self._bubbles.use(message.id)
         if bubble and bubble.reply:
@@ -94,19 +94,8 @@ class Branch:
         """Without the huge messages that have not been shown yet."""
         held = self._held()
         huge = parts.huge(db, [key for key in message_ids if key not in held and key not in self._bubbles])
-        self._unread = dict.fromkeys(huge) | self._unread
+        self.unread.ids |= huge
         return _load(dict.fromkeys(huge, ()) | dict(held), db, message_ids)
-
-    def _read_huge(self, message_id: int, *, may_wait: bool) -> messages.Contents | None:
-        reading = self._unread[message_id]
-        if may_wait and not (reading and reading.done()):
-            if not reading:
-                work = self.db.read_long(parts.load, [message_id], gently=True)
-                self._unread[message_id] = asyncio.ensure_future(work)
-            return None
-        contents = reading.result() if reading and reading.done() else self.db.read(parts.load, [message_id])
-        del self._unread[message_id]
-        return contents
 
     def _held(self) -> messages.Contents:
         """The parts that need not be read: those of long messages at hand, and none for the live reply."""

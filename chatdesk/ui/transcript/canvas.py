@@ -22,7 +22,7 @@ from chatdesk.ui.widgets.icons import paint_badge
 from chatdesk.ui.words import tr
 
 _BLEED = RADIUS - PAD_Y + 2  # how far a bubble's corner reaches into the next row
-_SPILL = 2  # and how far ink may stray from its row
+_SPILL = 6  # and how far ink may stray from its row
 _POINTED = 4  # the radius of the corner by the avatar
 
 
@@ -35,6 +35,13 @@ class Shown(NamedTuple):
     done: Control | None
     ringed: bool
     stop: Stop | None  # that the ring is on, if the row is part of it
+
+    def spot(self, shift: int = 0) -> tuple[object, ...]:
+        """A row in the spot of another takes over its pixels."""
+        return self.placed.y + shift, self.placed.x, self.placed.slot, self.ringed
+
+    def is_marked_as(self, other: Shown) -> bool:
+        return self[1:] == other[1:]
 
 
 class Canvas:
@@ -54,13 +61,13 @@ class Canvas:
             return
         if moved:
             self._widget.scroll(0, moved, area)
-        before = {_stand(was, moved): was for was in old.values()}
+        before = {was.spot(moved): was for was in old.values()}
         for row, now in self._shown.items():
             placed = now.placed
-            if not (was := before.pop(_stand(now, 0), None)):
+            if not (was := before.pop(now.spot(), None)):
                 self._update_around(placed, 0, area)
-            elif was.placed.row is not row or was[1:] != now[1:]:
-                shared = row.height_shared(was.placed.row) if was[1:] == now[1:] else 0
+            elif was.placed.row is not row or not now.is_marked_as(was):
+                shared = row.height_shared(was.placed.row) if now.is_marked_as(was) else 0
                 if was.placed.row.height == row.height:  # the bubble has kept its shape
                     self._update(area, placed.y + shared - _SPILL, placed.bottom + _SPILL)
                 else:
@@ -127,9 +134,3 @@ class Canvas:
             painter.setFont(theme.font(size))
             painter.setPen(ink)
             painter.drawText(QRectF(0, y + top, width, 32), Qt.AlignmentFlag.AlignHCenter, text)
-
-
-def _stand(shown: Shown, shift: int) -> tuple[object, ...]:
-    """A row that stands as another did takes over its pixels."""
-    placed = shown.placed
-    return placed.y + shift, placed.x, placed.slot, shown.ringed

@@ -21,7 +21,7 @@ def put(text: str, html: bytes = b"", mode: QClipboard.Mode = QClipboard.Mode.Cl
 
 
 def rich(fragments: Iterable[str]) -> bytes:
-    """HTML for `put`. It is several times the size of its text, so it is best made in a thread."""
+    """HTML for `put`."""
     body = [fragment.encode(errors="replace") for fragment in fragments if fragment]
     return b"".join([b'<meta charset="utf-8">', *body]) if body else b""
 

@@ -43,7 +43,8 @@ class Formulas:
             for source in sources:
                 self._ask(source)
         elif sources and not self._pause.isActive():
-            passed = set([*before][1:]).difference(sources, self.known)  # the newest may only have grown
+            older = list(before)[1:]  # the newest may only have grown into another
+            passed = set(older).difference(sources, self.known)
             is_race = any(now - before[source] < _GLIMPSE_SECONDS for source in passed)
             self._pause.start(_RACING_MS if is_race else _PATIENT_MS)
 

@@ -91,7 +91,7 @@ class PieceRow:
         self._mark_containers(margin, steps)
         if piece.kind in (Kind.PARAGRAPH, Kind.CODE):
             block = (piece.kind, piece.index, piece.code, piece.nest, piece.opens)
-            self.row.setting = (*block, look, self._top, inputs.width, inputs.aside, inputs.carded)
+            self.row.frame = (*block, look, self._top, inputs.width, inputs.aside, inputs.carded)
 
     @property
     def _spans(self) -> list[Span]:

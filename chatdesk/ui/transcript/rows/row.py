@@ -60,7 +60,7 @@ class Row:
     slider: QRectF | None = None  # where its sideways scroll bar is
     card: Card | None = None  # its stretch of a code block or a tool call
     said: str = ""  # what it paints beside its cells and controls, for a screen reader
-    setting: object = None  # of a row that is one text: all else that its top depends on
+    frame: object = None  # of a row that is one text: all else that its top depends on
 
     def add(self, box: TextBox, x: float, y: float, offset: int = 0) -> None:
         self.cells.append(Cell(box, QPointF(x, y), offset))
@@ -111,7 +111,7 @@ class Row:
 
     def height_shared(self, earlier: Row) -> int:
         """How much of its top looks just as that of the row which it replaces."""
-        if self.setting is None or self.setting != earlier.setting:
+        if self.frame is None or self.frame != earlier.frame:
             return 0
         box, origin, _ = self.cells[0]
         shared = box.height_shared(earlier.cells[0].box)
