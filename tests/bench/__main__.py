@@ -111,7 +111,7 @@ def growth(options, common):
     for what, key in (("Launch time", "start_s"), ("Memory", "idle_pss_mb")):
         ratio = statistics.median(full[key] / empty[key] for empty, full in pairs)
         print(f"| {what} with 10,000 chats and 200,000 messages | {ratio:.2f}x | 1.2x |", flush=True)
-    inside("growth", "memory", "shapes", "long_chat", "stop")
+    inside("growth", "memory", "shapes", "long_chat", "long_chat_streaming", "stop")
     thrice("growth", "blocks")
 
 

@@ -23,7 +23,7 @@ from PySide6.QtWidgets import QApplication
 from chatdesk import markup
 from chatdesk.chat.directory import Directory
 from chatdesk.exchange import exporter
-from chatdesk.model import Target
+from chatdesk.model import Model, Target
 from chatdesk.providers.transport import Transport
 from chatdesk.store import settings
 from chatdesk.store.database import Database
@@ -54,13 +54,13 @@ async def until(condition, every=0.05):
 
 
 class Bench:
-    def __init__(self, window, replay_url, server):
+    def __init__(self, window, directory, replay_url, server):
         self.window, self.pane, self.view = window, window.pane, window.pane.view
-        self.replay_url, self.server = replay_url, server
+        self.directory, self.replay_url, self.server = directory, replay_url, server
 
-    def send(self, text, url=None, chat=None):
+    def send(self, text, url=None, chat=None, model="mock"):
         self.window.workspace.open_chat(chat) if chat else self.window.workspace.new_chat()
-        self.window.models.choose(Target("mock", url or self.replay_url, "mock"))
+        self.window.models.choose(Target("mock", url or self.replay_url, model))
         self.pane.composer.editor.set_text(text)
         self.window.workspace.send()
 
@@ -135,14 +135,21 @@ class Bench:
                 f"{long / short:.2f}x ({long * 1000:.0f} ms)",
                 "1.5x",
             )
-        costs = {None: [], "long": []}
-        for chat in [*costs] * 3:
+
+    async def long_chat_streaming(self):
+        """From Enter on. A model that names no context is sent all 4 MB of the chat."""
+
+        async def cost(chat, model):
             before = cpu()
-            self.send("replay typical", chat=chat)
+            self.send("replay typical", chat=chat, model=model)
             await self.settle()
-            costs[chat].append(cpu() - before)
-        empty, long = map(statistics.median, costs.values())
-        row("CPU to stream in that chat, against an empty one", f"{long / empty:.2f}x", "1.2x")
+            return cpu() - before
+
+        profile = self.directory.profiles.of(Target("mock", self.replay_url, "mock"))
+        await self.directory.lists.put(profile, [Model("bounded", context=200_000)])
+        for model, which in (("bounded", "a context of 200,000 tokens"), ("mock", "no limit to its context")):
+            found = statistics.median([await cost("long", model) / await cost(None, model) for _ in range(5)])
+            row(f"CPU to stream in that chat, against an empty one, with {which}", f"{found:.2f}x", "1.2x")
 
     async def stop(self):
         async def timed(response):
@@ -234,7 +241,7 @@ async def measure(db, folder, replay_url, server, bench, names):
     markup.warm_up()
     gc.freeze()  # as the app does
     for name in names:
-        await getattr(bench(window, replay_url, server), name)()
+        await getattr(bench(window, directory, replay_url, server), name)()
     await window.aclose()
     await directory.aclose()
 
