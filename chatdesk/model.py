@@ -286,7 +286,7 @@ class Desk:
 
 def estimate_lines(text: str) -> int:
     """About how tall a message is, with its bubble, before it has been laid out."""
-    sample = text[:1_000_000]
+    sample = text[:1_000_000]  # counting all of a huge text would hold up the window
     return 3 + sample.count("\n") * len(text) // (len(sample) or 1) + len(text) // 120
 
 

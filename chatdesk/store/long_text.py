@@ -49,7 +49,7 @@ async def joined(texts: Iterable[str]) -> str:
     """The loop gets a turn after each megabyte."""
     whole = ""
     for run in runs(texts, LONG):
-        whole += run
+        whole += run  # in place too, where `join` would copy all in one step
         if len(run) >= LONG:
             await asyncio.sleep(0)
     return whole

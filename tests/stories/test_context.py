@@ -297,5 +297,9 @@ def test_another_version_keeps_the_pin_and_the_line(user, server):
 def test_a_key_that_a_reply_echoes_is_masked(newcomer, server, monkeypatch):
     monkeypatch.setenv("FAKE_API_KEY", key := "sk-a-very-secret-key")
     newcomer.opens_the_app(server)
-    newcomer.chats(server, "Hi", "You sent ", *key, ".")
-    assert newcomer.transcript()[1] in [f"You sent {key[:shown]}[key]." for shown in range(4)]  # by the cut
+    response = server.will_stream().say("You sent ", *key[:5])
+    newcomer.sends("Hi")
+    newcomer.waits_to_see("You sent sk-")
+    response.say(*key[5:], ".").finish()
+    newcomer.waits_for_the_reply()
+    assert newcomer.transcript()[1] == "You sent sk-[key]."

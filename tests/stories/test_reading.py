@@ -102,7 +102,7 @@ def test_a_huge_message_that_could_not_be_read_is_read_again(user, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(long_text, "read", lambda *_: 1 / 0)
         assert branch.bubble(0, may_be_hollow=True).is_hollow
-        user.waits_until(lambda: not branch.unread.is_reading)
+        user.waits_until(lambda: not branch.unloaded.is_reading)
         with pytest.raises(ZeroDivisionError):
             branch.bubble(0)
     assert branch.bubble(0).message.text == LINES * 400

@@ -48,10 +48,6 @@ def _mended(request: Request, call_ids: str) -> Iterator[Said]:
     taken: set[str] = set()
     renamed: dict[str, list[str]] = {}  # for the calls that wait for a result
     for said in request.messages:
-        match said:
-            case Said(Role.USER | Role.ASSISTANT, (Text(text),), "") if text.strip():
-                yield said  # as most are
-                continue
         parts = []
         for part in said.parts:
             if isinstance(part, ToolCall):

@@ -13,7 +13,7 @@ from chatdesk.recent import Recent
 from chatdesk.store import branches, messages, parts
 from chatdesk.store.database import Database
 from chatdesk.ui.transcript.bubble import Bubble
-from chatdesk.ui.transcript.unread import Unread
+from chatdesk.ui.transcript.unloaded import Unloaded
 
 _PAGE = 16
 _PAGES_KEPT = 8
@@ -28,7 +28,7 @@ class Branch:
         self.db, self._unsaved = db, unsaved
         self._pages = Recent[int, list[Message]](_PAGES_KEPT)
         self._bubbles = Recent[int, Bubble](_BUBBLES_KEPT)
-        self.unread = Unread(db)
+        self.unloaded = Unloaded(db)
         self.reload()
 
     def reload(self) -> None:
@@ -45,10 +45,10 @@ class Branch:
         if (page := self._pages.use(start)) is None:
             page = self._pages[start] = self.db.read(self._page, start, start + _PAGE, self._load_light)
         message = page[depth - start]
-        if message.id in self.unread.ids:
-            if may_be_hollow and not self.unread.has_come(message.id):
+        if message.id in self.unloaded.ids:
+            if may_be_hollow and not self.unloaded.has_come(message.id):
                 return Bubble(message, None, self.toggled, is_hollow=True)
-            message = replace(message, parts=self.unread.take(message.id))
+            message = replace(message, parts=self.unloaded.take(message.id))
         reply = self.reply if self.reply and self.reply.stored.id == message.id else None
         bubble = self._bubbles.use(message.id)
         if bubble and bubble.reply:
@@ -94,7 +94,7 @@ class Branch:
         """Without the huge messages that have not been shown yet."""
         held = self._held()
         huge = parts.huge(db, [key for key in message_ids if key not in held and key not in self._bubbles])
-        self.unread.ids |= huge
+        self.unloaded.ids |= huge
         return _load(dict.fromkeys(huge, ()) | dict(held), db, message_ids)
 
     def _held(self) -> messages.Contents:

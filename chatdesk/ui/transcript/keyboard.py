@@ -190,7 +190,8 @@ class Keyboard(QObject):
             return None
         clicked = view.marks.head.depth if view.marks.head else None
         depth = next((d for d in (view.current, clicked) if d is not None and d < view.branch.count), None)
-        return view.branch.bubble(view.stack.placed[-1].bubble.message.depth if depth is None else depth)
+        last = view.stack.placed[-1].bubble
+        return view.branch.filled(last) if depth is None else view.branch.bubble(depth)
 
     def show_menu(self, point: QPoint | None = None) -> None:
         view = self.view

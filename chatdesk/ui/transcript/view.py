@@ -279,7 +279,7 @@ class Transcript(QAbstractScrollArea):
             awaited.reverse()  # once set they are taller, and push the upper ones out of sight
         self._formulas.want(awaited, fleeting=follows and stack.branch.is_live)
         reply = stack.placed[-1].bubble.reply if stack.placed else None
-        if stack.rows.unsettled or self.branch.unread.is_reading:
+        if stack.rows.unsettled or self.branch.unloaded.is_reading:
             self._frame.start(_BREATH_MS)
         elif reply and isinstance(reply.waiting, Retrying):
             self._frame.start(_COUNTDOWN_MS)

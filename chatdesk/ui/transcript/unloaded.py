@@ -7,7 +7,7 @@ from chatdesk.store import parts
 from chatdesk.store.database import Database
 
 
-class Unread:
+class Unloaded:
     def __init__(self, db: Database) -> None:
         self.ids = set[int]()
         self._db = db
@@ -25,7 +25,7 @@ class Unread:
         return self._readings[message_id].done()
 
     def take(self, message_id: int) -> tuple[Part, ...]:
-        """Its parts, read here and now if they have not come. After a failure it is still unread."""
+        """Its parts, read here and now if they have not come. After a failure it is still unloaded."""
         reading = self._readings.pop(message_id, None)
         found = reading.result() if reading and reading.done() else self._db.read(parts.load, [message_id])
         self.ids.remove(message_id)
